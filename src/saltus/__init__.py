@@ -1,0 +1,47 @@
+"""How far data has moved from a reference, how sure that is, where and when."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `import saltus` loads no heavy library.
+_HOMES = {
+    "Divergence": "divergences.result",
+    "InputError": "errors",
+    "InputTypeError": "errors",
+    "Intervals": "partitions.intervals",
+    "Partition": "partitions.protocols",
+    "Reference": "drift.reference",
+    "Region": "divergences.regions",
+    "Report": "drift.report",
+    "Scheme": "partitions.protocols",
+    "Spacing": "partitions.spacing",
+    "compare": "drift.compare",
+    "divergence": "divergences.api",
+}
+
+if TYPE_CHECKING:
+    from saltus.divergences.api import divergence as divergence
+    from saltus.divergences.regions import Region as Region
+    from saltus.divergences.result import Divergence as Divergence
+    from saltus.drift.compare import compare as compare
+    from saltus.drift.reference import Reference as Reference
+    from saltus.drift.report import Report as Report
+    from saltus.errors import InputError as InputError
+    from saltus.errors import InputTypeError as InputTypeError
+    from saltus.partitions.intervals import Intervals as Intervals
+    from saltus.partitions.protocols import Partition as Partition
+    from saltus.partitions.protocols import Scheme as Scheme
+    from saltus.partitions.spacing import Spacing as Spacing
+else:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'saltus' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"saltus.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,40 @@
+"""The command line. Commands import the library when they run, so `--help` is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import saltus
+from saltus.cli.compare import compare
+from saltus.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(compare)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"saltus {saltus.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """How far data has moved from a reference, how sure that is, where and when."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # an ASCII terminal gets "?" for an arrow
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app()
+    except (InputError, OSError) as error:
+        from saltus.wording import plain
+
+        typer.echo(f"saltus: {plain(str(error))}", err=True)
+        sys.exit(2)

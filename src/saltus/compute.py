@@ -1,0 +1,53 @@
+"""How hot loops are compiled and spread over the cores."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from saltus.arrays import Array
+
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def kernel(function: F) -> F:
+    """Compile `function` on first call, and keep the code on disk where that is possible.
+
+    Kernels are serial and release the GIL: Numba's own thread pools either die in a fork or
+    abort when called from several threads. Its cache notices changes in one file only, so a
+    kernel calls no kernel and reads no constant from another module.
+    """
+    options = {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(F, numba.njit(function, cache=True, **options))
+    except RuntimeError:  # nowhere to write: a read-only install and home
+        return cast(F, numba.njit(function, **options))
+
+
+def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
+    """A contiguous, read-only view or copy, so that each kernel is compiled for one signature."""
+    view = np.ascontiguousarray(values, dtype).view()
+    view.setflags(write=False)
+    return view
+
+
+def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map` on all cores, in order, reading only a little ahead so that memory stays bounded.
+
+    The pool lives for one call, which makes it safe to fork between calls.
+    """
+    threads = numba.config.NUMBA_NUM_THREADS
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[R]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -1,0 +1,73 @@
+"""What a comparison returns."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from saltus import wording
+from saltus.divergences.measures import MEASURES
+from saltus.divergences.regions import Region
+from saltus.partitions.tally import Tally
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Divergence:
+    """How far a sample is from a reference, how sure that is, and where they differ.
+
+    `interval` is a 95% interval and `p_value` tests that nothing changed. If `lower_bound` is
+    true, the sample goes where the reference has too little data, and the truth may be far larger.
+    """
+
+    value: float
+    interval: tuple[float, float]
+    p_value: float
+    lower_bound: bool
+    regions: list[Region]
+    measure: str
+    sample_size: int
+    reference_size: int
+    #: Both sides' counts, for drawing.
+    tally: Tally | None = field(default=None, compare=False)
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __repr__(self) -> str:
+        low, high = map(wording.size, self.interval)
+        relation = "≥" if self.lower_bound else "="
+        lines = [
+            f"{self._label} {relation} {wording.size(self.value)} "
+            f"(95% interval {low} to {high}), {wording.chance(self.p_value)}"
+        ]
+        if self.lower_bound:
+            lines.append("A lower bound: one side goes where the other has too little data.")
+        return "\n".join(lines + [f"  {region}" for region in self.regions])
+
+    @property
+    def _label(self) -> str:
+        return MEASURES[self.measure].label
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON values; an infinite number becomes None."""
+        regions = [{"text": str(region)} | dataclasses.asdict(region) for region in self.regions]
+        record = {
+            self.measure: self.value,
+            "interval": self.interval,
+            "p_value": self.p_value,
+            "lower_bound": self.lower_bound,
+            "regions": regions,
+            "sample_size": self.sample_size,
+            "reference_size": self.reference_size,
+        }
+        return dict(strict_json(record))
+
+
+def strict_json(item: Any) -> Any:
+    if isinstance(item, dict):
+        return {key: strict_json(value) for key, value in item.items()}
+    if isinstance(item, list | tuple):
+        return [strict_json(value) for value in item]
+    return None if isinstance(item, float) and not math.isfinite(item) else item

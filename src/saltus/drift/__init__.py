@@ -1,0 +1,1 @@
+"""Whole tables against a reference."""

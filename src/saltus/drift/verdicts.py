@@ -1,0 +1,60 @@
+"""From the tallies of many columns to a verdict on each."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from saltus.arrays import Floats
+from saltus.divergences.analysis import LEVEL, Analysis
+from saltus.divergences.measures import MEASURES
+from saltus.drift.report import VERDICTS, Compared
+from saltus.partitions.tally import Tally
+
+_PSI_LIMITS = (0.1, 0.25)
+
+
+def judge_column(name: str, kind: str, tally: Tally, dependence: str) -> Compared:
+    """One column's result, as if it were the only one."""
+    analysis = Analysis(tally, dependence)
+    psi = analysis.value(MEASURES["psi"])
+    pooled, notes = analysis.ratios.cells.pooled, []
+    if kind == "categorical" and tally.reference.cells[2:].size and tally.reference.cells[-2]:
+        notes.append("too many categories to name, so the rare ones are pooled")
+    elif pooled:
+        notes.append(f"{pooled:,} rare categories are pooled")
+    return Compared(
+        **vars(analysis.result(MEASURES["kl"], name or None)),
+        name=name,
+        kind=kind,
+        psi=psi,
+        adjusted_p_value=analysis.p_value,
+        verdict=verdict_of(analysis.p_value, psi),
+        notes=tuple(notes),
+    )
+
+
+def correct_for_many(results: Mapping[str, Compared], tests: int) -> list[Compared]:
+    """The results as part of a family of `tests` tests, ranked by change."""
+    adjusted = holm(np.array([result.p_value for result in results.values()]), tests)
+    corrected = [
+        replace(
+            result,
+            adjusted_p_value=p_value,
+            verdict=verdict_of(p_value, result.psi),
+            regions=result.regions if p_value < LEVEL else [],
+        )
+        for result, p_value in zip(results.values(), adjusted.tolist(), strict=True)
+    ]
+    return sorted(corrected, key=lambda result: (-VERDICTS.index(result.verdict), -result.value))
+
+
+def holm(p_values: Floats, tests: int) -> Floats:
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * (tests - np.arange(len(order))))
+    return np.minimum(adjusted, 1.0)
+
+
+def verdict_of(p_value: float, psi: float) -> str:
+    return VERDICTS[0 if p_value >= LEVEL else 1 + sum(psi >= limit for limit in _PSI_LIMITS)]

@@ -1,0 +1,1 @@
+"""Schemes, the partitions that they make, and counts on those."""

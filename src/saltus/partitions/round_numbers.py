@@ -1,0 +1,37 @@
+"""Round numbers, for naming ranges. A final 5 counts as half a digit."""
+
+import math
+
+import numpy as np
+
+from saltus.arrays import Floats
+from saltus.compute import frozen, kernel
+
+
+def roundest_between(stops: Floats) -> Floats:
+    """The number with the fewest digits in each [stops[i], stops[i + 1])."""
+    return _roundest(frozen(stops[:-1]), frozen(stops[1:]))[0]
+
+
+def count_digits(values: Floats) -> Floats:
+    return _roundest(frozen(values), frozen(np.nextafter(values, np.inf)))[1]
+
+
+@kernel
+def _roundest(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
+    values, digits = lows.copy(), np.full(len(lows), 16.0)
+    for i in range(len(lows)):
+        low, high = lows[i], highs[i]
+        if low <= 0 < high:
+            values[i] = digits[i] = 0.0
+            continue
+        top = math.floor(math.log10(max(abs(low), abs(high)))) + 1
+        for halves in range(32):
+            power, step = top - (halves + 1) // 2, 5.0 if halves % 2 else 1.0
+            # Dividing by an exact power of ten gives the float that the decimal stands for.
+            up, down = 10.0 ** float(max(power, 0)), 10.0 ** float(max(-power, 0))
+            value = np.ceil(low * down / up / step - 1e-6) * step * up / down
+            if low <= value < high:
+                values[i], digits[i] = value, halves / 2
+                break
+    return values, digits

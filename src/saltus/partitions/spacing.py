@@ -1,0 +1,85 @@
+"""The paper's l_m-spacing, cut at exact order statistics."""
+
+from functools import partial
+
+import numpy as np
+
+from saltus.arrays import Array, Floats, Ints
+from saltus.errors import InputError
+from saltus.guarantees import Condition, Guarantees
+from saltus.partitions.intervals import Intervals
+from saltus.partitions.lookup import Lookup
+from saltus.partitions.sizing import Sized
+from saltus.partitions.survey import PROBE_ROWS, spread_rows
+from saltus.sources.table import MemoryTable
+
+_PIVOTS = 1024
+
+
+class Spacing(Sized):
+    """Right-closed cells of equal reference count on the real line.
+
+    Give one of `cell_size`, `cells` or `exponent` (the default is `exponent=0.75`). Tied values
+    stay together, and a value with enough ties to fill a cell gets one to itself.
+
+    >>> Spacing(cells=4).partition(np.arange(1.0, 9.0)).cuts
+    array([2., 4., 6.])
+    """
+
+    def partition(self, reference: Array) -> Intervals:
+        if reference.ndim != 1:
+            raise InputError(
+                f"Spacing cuts one column, but reference has {reference.shape[1]}; "
+                "use Blocks or Tree"
+            )
+        m = len(reference)
+        size = self._size(m, fewest_cells=2)
+        if self.cells:
+            ranks = -(-np.arange(1, self.cells) * m // self.cells)
+        else:
+            ranks = np.arange(1, m // size) * size
+        cuts, ties = order_statistics(reference, ranks)
+        return Intervals(cuts, cuts[ties >= max(size, 2)], single=reference.dtype == np.float32)
+
+    @property
+    def guarantees(self) -> Guarantees:
+        """Which of the paper's conditions hold as m grows, and why."""
+        p = self.exponent or 0.0
+        conditions = self._theorem_1(Condition(True, "l_m / m tends to 0, so the cells shrink"))
+        conditions["Theorem 3"] = Condition(p > 2 / 3, "it covers l_m = m^p for 2/3 < p < 1")
+        conditions["Remark 2"] = Condition(
+            p > 0, "Wang, Kulkarni and Verdú's consistency covers l_m = m^p for 0 < p < 1"
+        )
+        return conditions
+
+
+def order_statistics(values: Array, ranks: Ints) -> tuple[Floats, Ints]:
+    """The values of the given ranks (from 1), and how often each occurs.
+
+    Counting between pivots shows which buckets hold those ranks, and only they are sorted.
+    """
+    probe = np.sort(values[spread_rows(len(values), PROBE_ROWS)]).astype(np.float64)
+    pivots = np.unique(probe[:: -(-len(probe) // _PIVOTS)])
+    # Each pivot is a bucket too (an odd one), so that an atom is never gathered.
+    with np.errstate(over="ignore"):
+        bucket_of = Lookup(np.column_stack([np.nextafter(pivots, -np.inf), pivots]).ravel())
+    table, buckets = MemoryTable({"": values}), 2 * len(pivots) + 1
+
+    def count(batch: Array, start: int) -> Ints:
+        return np.bincount(bucket_of(batch), minlength=buckets)
+
+    def gather(batch: Array, start: int, wanted: Array) -> list[Array]:
+        return [batch[wanted.take(bucket_of(batch))]]
+
+    sizes = table.summarise({"": count})[""]
+    homes = np.searchsorted(np.cumsum(sizes), ranks)
+    found, ties = np.append(pivots, np.inf)[homes // 2], sizes[homes]
+    between = homes % 2 == 0
+    wanted = np.zeros(buckets, bool)
+    wanted[homes[between]] = True
+    gathered = np.sort(np.concatenate(table.summarise({"": partial(gather, wanted=wanted)})[""]))
+    passed_over = np.cumsum(sizes * ~wanted)
+    picked = gathered[(ranks - passed_over[homes] - 1)[between]]
+    found[between] = picked
+    ties[between] = np.searchsorted(gathered, picked, "right") - np.searchsorted(gathered, picked)
+    return found, ties

@@ -1,0 +1,84 @@
+"""A table is a known number of rows that can be read in batches, any number of times."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol, Self, TypeAlias, TypeVar
+
+from saltus.compute import in_threads
+from saltus.sources.columns import Column, Kind, for_counting, join, kind_of
+
+BATCH_ROWS = 2**18
+_FEW_ROWS = 2**16
+
+
+class Summary(Protocol):
+    def __add__(self, other: Self, /) -> Self: ...
+
+
+S = TypeVar("S", bound=Summary)
+Batch: TypeAlias = Mapping[str, Column]
+# Summarises some consecutive values of one column, given the row at which they start.
+Job: TypeAlias = Callable[[Any, int], S]
+
+
+class Table(ABC):
+    rows: int
+    kinds: dict[str, Kind]
+
+    @abstractmethod
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        """The named columns, in row order."""
+
+    def summarise(self, jobs: Mapping[str, Job[S]]) -> dict[str, S]:
+        """Run each column's job on every batch, in one pass, and add up the results."""
+
+        def pieces() -> Iterator[tuple[str, Column, int]]:
+            start = 0
+            for batch in self.batches(list(jobs)):
+                yield from ((name, batch[name], start) for name in jobs)
+                start += rows_in(batch)
+
+        def run(piece: tuple[str, Column, int]) -> dict[str, S]:
+            name, values, start = piece
+            return {name: jobs[name](for_counting(values), start)}
+
+        if not jobs:
+            return {}
+        # On little data, threads cost more than they save.
+        return add_up(in_threads(run, pieces()) if self.rows > _FEW_ROWS else map(run, pieces()))
+
+    def whole(self, name: str) -> Column:
+        """All of one column, in memory."""
+        pieces = [for_counting(batch[name]) for batch in self.batches([name])]
+        return join(pieces)
+
+
+class MemoryTable(Table):
+    """Columns that are already in memory."""
+
+    def __init__(self, columns: Mapping[str, Column]) -> None:
+        self.columns = columns
+        self.rows = rows_in(columns)
+        self.kinds = {name: kind_of(column) for name, column in columns.items()}
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        for start in range(0, self.rows, BATCH_ROWS):
+            yield {name: self.columns[name][start : start + BATCH_ROWS] for name in names}
+
+    def whole(self, name: str) -> Column:
+        return for_counting(self.columns[name])
+
+
+def rows_in(batch: Batch) -> int:
+    return len(next(iter(batch.values()), ()))
+
+
+def add_up(parts: Iterable[Mapping[str, S]]) -> dict[str, S]:
+    """Add summaries name by name."""
+    totals: dict[str, S] = {}
+    for part in parts:
+        for name, summary in part.items():
+            totals[name] = totals[name] + summary if name in totals else summary
+    return totals

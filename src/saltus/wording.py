@@ -1,0 +1,43 @@
+"""Numbers and users' own text, as they read in a sentence."""
+
+import math
+
+import numpy as np
+
+
+def exact(value: float) -> str:
+    """The shortest text that stands for exactly this value."""
+    if math.isfinite(value) and value == int(value) and abs(value) < 1e16:
+        return str(int(value))
+    # A float32 column holds 0.1 as 0.10000000149011612.
+    if abs(value) < 1e16 and float(np.float32(value)) == value and len(f"{value:.15g}") > 12:
+        return str(np.float32(value))
+    return f"{value:.15g}"
+
+
+def percent(share: float) -> str:
+    """A share, never rounded to 0% or 100% unless it is."""
+    nearest_end = 100 * min(share, 1 - share)
+    if nearest_end <= 0:
+        return f"{share:.0%}"
+    return f"{share:.{max(1, -math.floor(math.log10(nearest_end)))}%}"
+
+
+def size(value: float) -> str:
+    """A divergence, to the digits that matter."""
+    if value < 0.001:
+        return np.format_float_positional(float(f"{round(value, 7):.1g}"), trim="-")
+    return f"{value:.3f}" if value < 1 else f"{value:#.3g}".rstrip(".")
+
+
+def chance(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+
+
+def plain(text: str) -> str:
+    """Users' text with control characters spelled out, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

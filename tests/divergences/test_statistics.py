@@ -1,0 +1,109 @@
+"""Seeded simulations against known truth."""
+
+import numpy as np
+import pytest
+from scipy.interpolate import BSpline
+
+import saltus
+from benchmarks.calibration import CHANGES, KINDS, ar1, rates, unchanged
+from benchmarks.common import geometric_mean
+from benchmarks.laws import OTHERS, SUITE
+from saltus.divergences.logistic import fit_spline
+from saltus.divergences.measures import MEASURES
+from saltus.divergences.window import most_unlike_window
+from saltus.partitions.evidence import evidence
+from tests import naive
+
+
+@pytest.mark.parametrize("size", [2, 3, 7])
+def test_the_banded_fit_matches_a_dense_one(size, rng):
+    x = np.linspace(0, 1, 60)
+    counts = rng.poisson([20 * np.exp(np.sin(4 * x)), np.full(60, 20)]).astype(float)
+    design = np.column_stack([x, 1 - x])
+    if size > 2:
+        design = BSpline.design_matrix(x, np.arange(-2, size + 1) / (size - 2), 2).toarray()
+    odds, variance = fit_spline(counts, x, size, np.zeros(60))
+    expected = naive.firth_regression(counts, design)
+    np.testing.assert_allclose(odds, expected[0], atol=0.01)
+    np.testing.assert_allclose(variance, expected[1], rtol=0.02)
+
+
+def test_the_window_matches_an_exhaustive_search(rng):
+    counts = rng.poisson([[5] * 20 + [15] * 6 + [5] * 14, [5] * 40]).astype(float)
+    runs = [(start, stop) for stop in range(40) for start in range(stop)]
+    best = max(runs, key=lambda run: evidence(counts[:, slice(*run)].sum(1), counts.sum(1)))
+    assert most_unlike_window(counts)[:2] == best
+
+
+@pytest.mark.parametrize(
+    ("n", "m", "trials"), [(1000, 1000, 40), (30_000, 30_000, 15), (5000, 500, 30)]
+)
+def test_error_is_near_the_efficiency_bound(n, m, trials, rng):
+    ratios = []
+    for pair in (SUITE | OTHERS).values():
+        values = np.array([saltus.divergence(*pair.draw(n, m, rng)).value for _ in range(trials)])
+        ratios.append(np.sqrt(np.mean((values - pair.truth()) ** 2)) / pair.bound(n, m))
+    assert geometric_mean(ratios) < 1.25
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_measure_is_nearly_unbiased(kind, measure, rng):
+    pair = KINDS[kind]
+    values = [
+        saltus.divergence(*pair.draw(2000, 2000, rng), measure=measure).value for _ in range(60)
+    ]
+    assert abs(np.mean(values) - pair.truth(measure)) < 0.5 * np.std(values)
+
+
+@pytest.mark.parametrize("n", [200, 2000])
+@pytest.mark.parametrize("kind", KINDS)
+def test_level_and_coverage(kind, n, rng):
+    pair, same = KINDS[kind], unchanged(KINDS[kind])
+    alarms, covers, bounds, _ = rates(lambda: same.draw(n, n, rng), 0, 400)
+    assert alarms <= 0.06
+    assert covers >= 0.92
+    _, covers, bounds, _ = rates(lambda: pair.draw(n, n, rng), pair.truth(), 400)
+    assert covers >= 0.92
+    assert bounds <= 0.02
+
+
+def test_the_interval_is_narrow(rng):
+    *_, width = rates(lambda: SUITE["shift 0.5"].draw(1000, 1000, rng), 0.125, 50)
+    assert width <= 0.12
+
+
+@pytest.mark.parametrize(("n", "m"), [(1, 300), (3, 3), (5, 5), (10, 10), (8, 300), (30, 30)])
+def test_the_test_stays_valid_with_a_handful_of_values(n, m, rng):
+    alarms, *_ = rates(lambda: (rng.normal(size=n), rng.normal(size=m)), 0, 400)
+    assert alarms <= 0.06
+
+
+@pytest.mark.parametrize(
+    ("categories", "n", "m"), [(3000, 5000, 5000), (20_000, 40_000, 60_000), (300, 20_000, 300)]
+)
+def test_many_rare_categories_raise_no_false_alarms(categories, n, m, rng):
+    def draw():
+        return [rng.integers(categories, size=size).astype(str) for size in (n, m)]
+
+    assert min(saltus.divergence(*draw()).p_value for _ in range(8)) > 0.005
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_power(change, rng):
+    alarms, *_ = rates(lambda: CHANGES[change](*rng.normal(size=(2, 5000)), rng), 0, 100)
+    assert alarms >= 0.95
+
+
+def test_serial_dependence_is_allowed_for(rng):
+    alarms, *_ = rates(lambda: (ar1(5000, 0.9, rng), ar1(5000, 0.9, rng)), 0, 200)
+    _, covers, *_ = rates(lambda: (ar1(5000, 0.9, rng) + 0.5, ar1(5000, 0.9, rng)), 0.125, 200)
+    assert alarms <= 0.08
+    assert covers >= 0.92
+    pairs = [(ar1(5000, 0.9, rng), ar1(5000, 0.9, rng)) for _ in range(30)]
+    assert np.mean([saltus.divergence(*xy, dependence="none").p_value < 0.05 for xy in pairs]) > 0.5
+
+
+def test_sorting_changes_nothing(rng):
+    x, y = rng.normal(0.2, 1, 5000), rng.normal(size=5000)
+    assert saltus.divergence(np.sort(x), np.sort(y)) == saltus.divergence(x, y)

@@ -1,0 +1,40 @@
+"""Slow, obvious twins of the fast routines."""
+
+import numpy as np
+
+
+def spacing_counts(sample, reference, size):
+    ordered = np.sort(reference)
+    cuts = [ordered[k * size - 1] for k in range(1, len(reference) // size)]
+    cells = list(zip([-np.inf, *cuts], [*cuts, np.inf], strict=True))
+    return [[np.sum((low < x) & (x <= high)) for low, high in cells] for x in (sample, reference)]
+
+
+def plug_in(counts, measure="kl"):
+    p, q = (np.array(side) / np.sum(side) for side in counts)
+
+    def kl(p, q):
+        return np.sum(p[p > 0] * np.log(p[p > 0] / q[p > 0]))
+
+    return {
+        "kl": lambda: kl(p, q),
+        "psi": lambda: np.sum((p - q) * np.log(p / q)),
+        "js": lambda: (kl(p, (p + q) / 2) + kl(q, (p + q) / 2)) / 2,
+        "hellinger": lambda: 1 - np.sum(np.sqrt(p * q)),
+        "tv": lambda: np.sum(np.abs(p - q)) / 2,
+        "chi2": lambda: np.sum((p - q) ** 2 / q),
+    }[measure]()
+
+
+def firth_regression(counts, design):
+    """Log odds and their variance, by dense linear algebra."""
+    a, pooled = counts[0], counts.sum(axis=0)
+    coefficients = np.zeros(design.shape[1])
+    for _ in range(300):
+        chance = 1 / (1 + np.exp(-design @ coefficients))
+        weight = pooled * chance * (1 - chance)
+        inverse = np.linalg.inv(design.T @ (weight[:, None] * design))
+        variance = np.diag(design @ inverse @ design.T)
+        score = a - pooled * chance + weight * variance * (0.5 - chance)
+        coefficients += 0.5 * inverse @ design.T @ score
+    return design @ coefficients, variance
