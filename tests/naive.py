@@ -38,3 +38,10 @@ def firth_regression(counts, design):
         score = a - pooled * chance + weight * variance * (0.5 - chance)
         coefficients += 0.5 * inverse @ design.T @ score
     return design @ coefficients, variance
+
+
+def recursion(values, points, kernel, step, bandwidth):
+    f = kernel(points)
+    for n, value in enumerate(values, 1):
+        f = f + step(n) * (kernel((points - value) / bandwidth(n)) / bandwidth(n) - f)
+    return f

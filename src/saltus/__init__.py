@@ -7,6 +7,9 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `import saltus` loads no heavy library.
 _HOMES = {
+    "Density": "densities.density",
+    "Power": "densities.sequences",
+    "SequentialKDE": "densities.sequential",
     "Divergence": "divergences.result",
     "InputError": "errors",
     "InputTypeError": "errors",
@@ -22,6 +25,9 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from saltus.densities.density import Density as Density
+    from saltus.densities.sequences import Power as Power
+    from saltus.densities.sequential import SequentialKDE as SequentialKDE
     from saltus.divergences.api import divergence as divergence
     from saltus.divergences.regions import Region as Region
     from saltus.divergences.result import Divergence as Divergence

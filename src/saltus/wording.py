@@ -15,6 +15,11 @@ def exact(value: float) -> str:
     return f"{value:.15g}"
 
 
+def rounded(value: float, span: float) -> str:
+    """A value to about a thousandth of the span that it is seen on."""
+    return exact(round(float(value), 3 - math.ceil(math.log10(span))) + 0.0)
+
+
 def percent(share: float) -> str:
     """A share, never rounded to 0% or 100% unless it is."""
     nearest_end = 100 * min(share, 1 - share)

@@ -7,10 +7,12 @@ import typer
 
 import saltus
 from saltus.cli.compare import compare
+from saltus.cli.density import density
 from saltus.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(compare)
+for command in (compare, density):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from saltus.arrays import Array, Floats, Ints
 from saltus.compute import frozen, kernel
 
-_KEYS_A_SIDE = 8192
+_KEYS_A_SIDE = 2**14
 _CHUNK = 1024
 
 

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from saltus.arrays import Ints
+from saltus.partitions.atoms import find_atoms
 from saltus.partitions.categories import Categories, Presence
 from saltus.partitions.counts import BANDS, Counts
 from saltus.partitions.evidence import evidence
@@ -108,17 +109,17 @@ def _new_values(look: _Look, profile: Profile) -> Intervals | Categories | None:
         return Categories(new.to_list()) if len(new) else None
     if not isinstance(partition, Intervals) or profile.largest_tie is None:
         return None
-    values, counts = look.probe.ties
-    if not len(values):
+    if not len(look.probe.ties[0]):
         return None
+    values, counts = np.unique(look.probe.numbers, return_counts=True)
+    atoms = np.flatnonzero(find_atoms(values.astype(float), counts * 1.0) & (counts > 3))
+    atoms = atoms[np.argsort(-counts[atoms], kind="stable")]
+    values, counts = values[atoms], counts[atoms]
     # Against a rounded reference, a value is new only if it outnumbers the ties there.
     cells, reference = partition.locate(values), profile.counts.cells
     n = len(look.probe.numbers)
     usual = np.minimum(profile.largest_tie, reference[cells] / reference[:-1].sum())
-    unusual = (counts > 3) & (counts / n > 3 * usual)
-    # Nor is it one of a crowd, as in the tail of a rounded sample that reaches further.
-    unusual &= (np.bincount(cells)[cells] < 4) | (counts > np.bincount(cells, counts)[cells] / 2)
-    values = values[unusual & ~partition.is_point[cells]][:_MAX_NEW_ATOMS]
+    values = values[(counts / n > 3 * usual) & ~partition.is_point[cells]][:_MAX_NEW_ATOMS]
     return Intervals(points=values, single=partition.single) if len(values) else None
 
 

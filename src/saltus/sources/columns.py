@@ -157,4 +157,5 @@ def join(pieces: Sequence[Column]) -> Column:
 
     import polars as pl
 
-    return pl.concat([pl.Series("label", piece) for piece in pieces])
+    joined: pl.Series = pl.concat([pl.Series("label", piece) for piece in pieces])
+    return joined

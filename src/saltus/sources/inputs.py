@@ -23,7 +23,7 @@ def open_table(data: Any, argument: str) -> Table:
         from saltus.sources.files import open_files
 
         table, argument = open_files(os.fspath(data)), os.fspath(data)
-    elif library_of(data) == "polars" and hasattr(data, "collect"):
+    elif is_streamed(data):
         from saltus.sources.lazy import LazyTable
 
         table = LazyTable({argument: data})
@@ -33,6 +33,11 @@ def open_table(data: Any, argument: str) -> Table:
         raise InputError(f"{argument} is empty; it needs at least one value")
     _require_few(len(table.kinds), argument)
     return table
+
+
+def is_streamed(data: object) -> bool:
+    """Is this a table that may not fit in memory?"""
+    return isinstance(data, Table) or type(data).__name__ == "LazyFrame"
 
 
 def open_values(data: Any, argument: str) -> Table:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, Self, TypeAlias, TypeVar
@@ -48,6 +49,12 @@ class Table(ABC):
             return {}
         # On little data, threads cost more than they save.
         return add_up(in_threads(run, pieces()) if self.rows > _FEW_ROWS else map(run, pieces()))
+
+    def only(self, name: str) -> Self:
+        """This table, showing one column alone."""
+        narrowed = copy.copy(self)
+        narrowed.kinds = {name: self.kinds[name]}
+        return narrowed
 
     def whole(self, name: str) -> Column:
         """All of one column, in memory."""

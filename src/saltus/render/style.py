@@ -1,0 +1,34 @@
+"""What all plots share."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from saltus.atomic import write_atomically
+from saltus.errors import require_choice
+
+SAMPLE, REFERENCE, ACCENT, INK = "#2f7ed8", "#8a8f98", "#e8833a", "#7d838c"
+_SIZE = (7, 3.6)
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        _, ax = plt.subplots(figsize=_SIZE, layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+@contextmanager
+def figure_file(path: Path) -> Iterator[Axes]:
+    """Axes to draw on, which are then saved in the format of the path's suffix."""
+    require_choice("the plot's file type", path.suffix.lower(), (".png", ".svg", ".pdf", ".jpg"))
+    figure, content = Figure(_SIZE, dpi=150, layout="constrained"), io.BytesIO()
+    yield figure.subplots()
+    figure.savefig(content, format=path.suffix[1:].lower())
+    write_atomically(path, content.getvalue())
