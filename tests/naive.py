@@ -45,3 +45,16 @@ def recursion(values, points, kernel, step, bandwidth):
     for n, value in enumerate(values, 1):
         f = f + step(n) * (kernel((points - value) / bandwidth(n)) / bandwidth(n) - f)
     return f
+
+
+def box_counts(sample, reference, cuts_of, depth=0):
+    """Counts on the boxes that `cuts_of(reference, depth)` makes, as (sample, reference) pairs."""
+    axis = depth % reference.shape[1]
+    cuts = cuts_of(np.sort(reference[:, axis]), depth)
+    if not cuts:
+        return [(len(sample), len(reference))]
+    counts = []
+    for low, high in zip([-np.inf, *cuts], [*cuts, np.inf], strict=True):
+        inside = (x[(low < x[:, axis]) & (x[:, axis] <= high)] for x in (sample, reference))
+        counts += box_counts(*inside, cuts_of, depth + 1)
+    return counts

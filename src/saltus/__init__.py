@@ -21,14 +21,20 @@ _HOMES = {
     "Scheme": "partitions.protocols",
     "Spacing": "partitions.spacing",
     "compare": "drift.compare",
-    "divergence": "divergences.api",
+    "divergence": "estimator",
+    "mutual_information": "joint.information",
+    "Blocks": "partitions.boxes",
+    "Tree": "partitions.boxes",
 }
 
 if TYPE_CHECKING:
     from saltus.densities.density import Density as Density
     from saltus.densities.sequences import Power as Power
     from saltus.densities.sequential import SequentialKDE as SequentialKDE
-    from saltus.divergences.api import divergence as divergence
+    from saltus.estimator import divergence as divergence
+    from saltus.joint.information import mutual_information as mutual_information
+    from saltus.partitions.boxes import Blocks as Blocks
+    from saltus.partitions.boxes import Tree as Tree
     from saltus.divergences.regions import Region as Region
     from saltus.divergences.result import Divergence as Divergence
     from saltus.drift.compare import compare as compare

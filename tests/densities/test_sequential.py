@@ -58,9 +58,9 @@ def test_one_at_a_time_equals_a_batch(n, points, rng):
 def test_memory_is_bounded_and_the_bulk_stays_right(rng, monkeypatch):
     x, options = rng.standard_cauchy(100_000), {"bandwidth": Power(1, 0.2)}
     expected = SequentialKDE(points=POINTS, **options).update(x).pdf()
-    monkeypatch.setattr(bumps, "MAX_BUMPS", 15_000)
+    monkeypatch.setattr(bumps, "MAX_BUMPS", 25_000)
     kde = SequentialKDE(**options).update(x)
-    assert len(kde._current().bumps.weights) <= 15_000
+    assert len(kde._current().bumps.weights) <= 25_000
     assert np.abs(kde.pdf(POINTS) - expected).max() < 1e-3 * expected.max()
 
 

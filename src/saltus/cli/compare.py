@@ -18,6 +18,7 @@ def compare(
     columns: options.Columns = None,
     exclude: options.Exclude = None,
     as_json: options.AsJson = False,
+    joint: Annotated[bool, typer.Option("--joint", help="Also compare all columns at once.")] = False,
     fail_on: Annotated[
         Level | None, typer.Option(help="Exit with status 1 at this verdict or a graver one.")
     ] = None,
@@ -34,6 +35,7 @@ def compare(
         against,
         columns=options.names(columns),
         exclude=options.names(exclude),
+        joint=joint,
         dependence=dependence,
     )
     if as_json:

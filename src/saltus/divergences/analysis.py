@@ -21,7 +21,8 @@ DEPENDENCE = ("auto", "none")
 class Analysis:
     """What all measures of a tally share: the fitted ratios, the dependence and the test."""
 
-    def __init__(self, tally: Tally, dependence: str = "auto") -> None:
+    def __init__(self, tally: Tally, dependence: str = "auto", uses: int = 1) -> None:
+        """`uses` is how many times each row's noise may enter the test."""
         require_choice("dependence", dependence, DEPENDENCE)
         self.tally = tally
         self.sizes = int(tally.sample.cells.sum()), int(tally.reference.cells.sum())
@@ -31,7 +32,7 @@ class Analysis:
             for side in (tally.sample, tally.reference)
         ]
         self.inflation = self._sides[0].between(self._sides[1], *self.sizes)
-        self.p_value = p_value(self.ratios, self.inflation)
+        self.p_value = p_value(self.ratios, replace(self.inflation, values=uses * self.inflation.values))
 
     def value(self, measure: Measure) -> float:
         return Estimate(self.ratios, measure).value

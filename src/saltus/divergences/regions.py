@@ -83,6 +83,12 @@ def region_of(
     )
 
 
+def own_deviance(held: Floats, totals: Floats) -> Floats:
+    """Each set's own part of the G statistic. Unlike the whole, it prefers a tail to the rest."""
+    expected = held.sum(axis=0) * totals[:, None] / totals.sum()
+    return np.asarray(2 * (held * np.log((held + 1e-300) / (expected + 1e-300))).sum(axis=0))
+
+
 def _search(
     tally: Tally, counts: Floats, inflation: float
 ) -> Iterator[tuple[float, Floats, dict[str, object]]]:
@@ -91,11 +97,8 @@ def _search(
     starts, stops, simplicity = _candidates(tally)
     cumulative = np.hstack([np.zeros((2, 1)), np.cumsum(counts, axis=1)])
     held = cumulative.take(stops, axis=1) - cumulative.take(starts, axis=1)
-    # A region's own part of the deviance. Unlike `evidence` it prefers a tail to its complement.
-    expected = held.sum(axis=0) * totals[:, None] / totals.sum()
-    deviance = 2 * (held * np.log((held + 1e-300) / (expected + 1e-300))).sum(axis=0) / inflation
     inner_ends = (starts > 0) & (stops < counts.shape[1]) & (stops - starts > 1)
-    scores = np.maximum(deviance, 0) * simplicity - 3 * inner_ends
+    scores = own_deviance(held, totals) / inflation * simplicity - 3 * inner_ends
     rest, first = totals.copy(), 0.0
 
     for atom in tally.new_atoms[:MAX_REGIONS]:

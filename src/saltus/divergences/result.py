@@ -29,6 +29,8 @@ class Divergence:
     measure: str
     sample_size: int
     reference_size: int
+    #: For several columns: each one's share in the change, largest first.
+    columns: dict[str, float] = field(default_factory=dict)
     #: Both sides' counts, for drawing.
     tally: Tally | None = field(default=None, compare=False)
 
@@ -44,11 +46,13 @@ class Divergence:
         ]
         if self.lower_bound:
             lines.append("A lower bound: one side goes where the other has too little data.")
+        if leading := [name for name, share in self.columns.items() if share >= 0.05]:
+            lines.append(f"Mainly in {wording.plain(', '.join(leading))}.")
         return "\n".join(lines + [f"  {region}" for region in self.regions])
 
     @property
     def _label(self) -> str:
-        return MEASURES[self.measure].label
+        return MEASURES[self.measure].label if self.measure in MEASURES else "MI"
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON values; an infinite number becomes None."""
@@ -62,7 +66,7 @@ class Divergence:
             "sample_size": self.sample_size,
             "reference_size": self.reference_size,
         }
-        return dict(strict_json(record))
+        return dict(strict_json(record | ({"columns": self.columns} if self.columns else {})))
 
 
 def strict_json(item: Any) -> Any:

@@ -57,6 +57,8 @@ class Report(Mapping[str, Compared | Skipped]):
     results: dict[str, Compared | Skipped]
     sample_rows: int
     reference_rows: int
+    #: All compared columns at once, if that was asked for.
+    joint: Compared | None = None
 
     def __getitem__(self, name: str) -> Compared | Skipped:
         return self.results[name]
@@ -83,7 +85,8 @@ class Report(Mapping[str, Compared | Skipped]):
     @property
     def verdict(self) -> str:
         """The gravest verdict."""
-        return max(["stable", *(result.verdict for result in self.compared)], key=VERDICTS.index)
+        verdicts = [result.verdict for result in (*self.compared, self.joint) if result]
+        return max(["stable", *verdicts], key=VERDICTS.index)
 
     def to_dict(self) -> dict[str, Any]:
         """The report as strict JSON values."""
@@ -93,6 +96,7 @@ class Report(Mapping[str, Compared | Skipped]):
             "reference_rows": self.reference_rows,
             "changed": self.changed,
             "columns": [result.to_dict() for result in self.values()],
+            "joint": self.joint.to_dict() if self.joint else None,
         }
 
     def to_frame(self) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """From the tallies of many columns to a verdict on each."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,10 @@ from saltus.arrays import Floats
 from saltus.divergences.analysis import LEVEL, Analysis
 from saltus.divergences.measures import MEASURES
 from saltus.drift.report import VERDICTS, Compared
+from saltus.divergences.result import Divergence
+from saltus.joint.estimator import Joint
+from saltus.sources.columns import Column
+from saltus.partitions.categories import Categories
 from saltus.partitions.tally import Tally
 
 _PSI_LIMITS = (0.1, 0.25)
@@ -19,24 +23,34 @@ def judge_column(name: str, kind: str, tally: Tally, dependence: str) -> Compare
     analysis = Analysis(tally, dependence)
     psi = analysis.value(MEASURES["psi"])
     pooled, notes = analysis.ratios.cells.pooled, []
-    if kind == "categorical" and tally.reference.cells[2:].size and tally.reference.cells[-2]:
+    if isinstance(tally.partition, Categories) and tally.reference.cells[-2]:
         notes.append("too many categories to name, so the rare ones are pooled")
     elif pooled:
         notes.append(f"{pooled:,} rare categories are pooled")
+    return _judged(analysis.result(MEASURES["kl"], name or None), name, kind, psi, notes)
+
+
+def judge_jointly(sample: Mapping[str, Column], reference: Mapping[str, Column], dependence: str) -> Compared:
+    joint = Joint(sample, reference, dependence)
+    result, psi = joint.result(MEASURES["kl"], np.random.default_rng(0)), joint.fit.value(MEASURES["psi"])
+    return _judged(result, "all columns", "joint", psi)
+
+
+def _judged(result: Divergence, name: str, kind: str, psi: float, notes: Iterable[str] = ()) -> Compared:
     return Compared(
-        **vars(analysis.result(MEASURES["kl"], name or None)),
+        **vars(result),
         name=name,
         kind=kind,
         psi=psi,
-        adjusted_p_value=analysis.p_value,
-        verdict=verdict_of(analysis.p_value, psi),
+        adjusted_p_value=result.p_value,
+        verdict=verdict_of(result.p_value, psi),
         notes=tuple(notes),
     )
 
 
-def correct_for_many(results: Mapping[str, Compared], tests: int) -> list[Compared]:
+def correct_for_many(results: Sequence[Compared], tests: int) -> list[Compared]:
     """The results as part of a family of `tests` tests, ranked by change."""
-    adjusted = holm(np.array([result.p_value for result in results.values()]), tests)
+    adjusted = holm(np.array([result.p_value for result in results]), tests)
     corrected = [
         replace(
             result,
@@ -44,7 +58,7 @@ def correct_for_many(results: Mapping[str, Compared], tests: int) -> list[Compar
             verdict=verdict_of(p_value, result.psi),
             regions=result.regions if p_value < LEVEL else [],
         )
-        for result, p_value in zip(results.values(), adjusted.tolist(), strict=True)
+        for result, p_value in zip(results, adjusted.tolist(), strict=True)
     ]
     return sorted(corrected, key=lambda result: (-VERDICTS.index(result.verdict), -result.value))
 

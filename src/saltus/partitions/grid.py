@@ -12,7 +12,7 @@ from saltus.partitions.survey import Survey
 MAX_TIED_VALUES = 400
 _SCORE_STEP = 0.025  # between neighbouring cuts, in normal scores of the rank
 _MARK_LEVELS = ndtr(np.linspace(-3.6, 3.6, 49))
-_MARK_REACH = 4.0 ** np.arange(-2, 5)  # beyond the reference's range, in widths of that range
+_MARK_REACH = 2.0 ** np.arange(-4, 5)  # beyond the reference's range, in widths of that range
 
 
 def default_partition(survey: Survey) -> Intervals | Categories | Presence:

@@ -11,13 +11,14 @@ import numpy as np
 from saltus.arrays import Array, Ints
 from saltus.compute import frozen
 from saltus.errors import InputError, InputTypeError
+from saltus.partitions.boxes import Boxes
 from saltus.partitions.categories import Categories, Presence
 from saltus.partitions.counts import Counts, bands_of
 from saltus.partitions.grid import MAX_TIED_VALUES, default_partition
 from saltus.partitions.intervals import Intervals
 from saltus.partitions.protocols import Partition, Scheme
-from saltus.partitions.survey import PROBE_ROWS, Survey, spread_rows
-from saltus.sources.columns import Kind, is_missing
+from saltus.partitions.survey import PROBE_ROWS, Probe, Survey, spread_rows
+from saltus.sources.columns import Column, Kind, is_missing, join
 from saltus.sources.table import MemoryTable, Table
 
 
@@ -43,6 +44,12 @@ def survey_columns(table: Table, names: Iterable[str]) -> dict[str, Survey]:
     return table.summarise(dict.fromkeys(names, partial(Survey.of, rows=table.rows)))
 
 
+def sample_rows(table: Table, names: Iterable[str], limit: int) -> dict[str, Column]:
+    """Up to `limit` whole rows, spread over the table and in its order."""
+    probes = table.summarise(dict.fromkeys(names, partial(Probe.of, rows=table.rows, size=limit)))
+    return {name: join(probe.pieces) for name, probe in probes.items()}
+
+
 def profile_columns(table: Table, surveys: Mapping[str, Survey]) -> dict[str, Profile]:
     """Draw each surveyed column's default partition, and count on them all in one pass."""
     plans = {}
@@ -59,7 +66,7 @@ def profile_columns(table: Table, surveys: Mapping[str, Survey]) -> dict[str, Pr
     }
 
 
-def profile_with_scheme(reference: Array, scheme: Scheme) -> Profile:
+def profile_with_scheme(reference: Array, scheme: Scheme, names: list[str]) -> Profile:
     """Profile an array, of shape (m,) or (m, d), on the partition that `scheme` draws."""
     if not isinstance(scheme, Scheme) or isinstance(scheme, type | str):
         raise InputTypeError(
@@ -72,6 +79,8 @@ def profile_with_scheme(reference: Array, scheme: Scheme) -> Profile:
     present = present.view()
     present.flags.writeable = False
     drawn = scheme.partition(present)
+    if isinstance(drawn, Boxes) and all(names):
+        drawn.names = names
     partition = drawn if isinstance(drawn, Intervals) else _Guarded(drawn)
     located = partition.locate(present[spread_rows(len(present), PROBE_ROWS)])
     bands = bands_of(np.bincount(located, minlength=len(partition)))

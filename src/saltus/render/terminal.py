@@ -19,6 +19,9 @@ def report_view(report: Report) -> RenderableType:
     ]
     if report.compared:
         parts += ["", _ranking(report.compared)]
+    if joint := report.joint:
+        parts += ["", Text(sentences.joint_finding(joint), "bold")]
+        parts += [Text(f"  {region}") for region in joint.regions]
     notes = []
     if any(result.lower_bound for result in report.compared):
         notes.append("≥ marks a lower bound: the sample goes where the reference has no data.")
@@ -52,7 +55,7 @@ def _ranking(results: list[Compared]) -> Table:
             Text(wording.plain(result.name)),
             Text(result.verdict, STYLES[result.verdict]),
             wording.size(result.psi),
-            "≥" * result.lower_bound + wording.size(result.value),
+            sentences.amount(result),
             "\N{EN DASH}".join(map(wording.size, result.interval)),
             Text(result.regions[0].change if result.regions else ""),
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -130,6 +130,13 @@ def kind_of(column: Column) -> Kind:
     return "mixed" if dtype == pl.Object and column.name == "mixed" else "nested"
 
 
+def kind_mismatch(name: str, sample: Kind, reference: Kind) -> InputTypeError:
+    return InputTypeError(
+        f"{f'in column {name!r}, ' if name else ''}sample holds {DESCRIPTIONS[sample]} but "
+        f"reference holds {DESCRIPTIONS[reference]}; convert one of them"
+    )
+
+
 def for_counting(column: Column) -> Column:
     """Numbers as an array with NaN for missing; anything else as it is."""
     if isinstance(column, np.ndarray) or kind_of(column) != "numeric":
@@ -153,9 +160,8 @@ def is_missing(column: Column) -> Mask:
 def join(pieces: Sequence[Column]) -> Column:
     """Consecutive pieces of one column as one."""
     if isinstance(pieces[0], np.ndarray):
-        return np.asarray(np.concatenate(pieces))
+        return cast(Array, np.concatenate(pieces))
 
     import polars as pl
 
-    joined: pl.Series = pl.concat([pl.Series("label", piece) for piece in pieces])
-    return joined
+    return pl.concat([pl.Series("label", piece) for piece in pieces])

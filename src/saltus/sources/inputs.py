@@ -93,7 +93,11 @@ def _from_matrix(data: Any, argument: str) -> list[tuple[Any, Any]]:
     else:
         columns = (data if np.ma.isMaskedArray(data) else np.asarray(data)).T
     _require_few(len(columns), argument)
-    return [(f"x{i}" if len(columns) > 1 else "", column) for i, column in enumerate(columns)]
+    return list(zip(default_names(len(columns)), columns, strict=True))
+
+
+def default_names(count: int) -> list[str]:
+    return [f"x{i}" for i in range(count)] if count != 1 else [""]
 
 
 def _require_few(columns: int, argument: str) -> None:

@@ -1,0 +1,86 @@
+"""The divergence of learned scores: a partition by the level sets of a score."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from saltus.arrays import Array, Floats, Ints, Mask
+from saltus.divergences.analysis import LEVEL, Analysis
+from saltus.divergences.measures import MEASURES, Measure
+from saltus.divergences.result import Divergence
+from saltus.joint.features import Features
+from saltus.joint.scorer import Scorer
+from saltus.partitions.profile import profile_columns, survey_columns
+from saltus.partitions.survey import spread_rows
+from saltus.partitions.tally import tally_columns
+from saltus.sources.table import MemoryTable
+
+FOLDS = 4
+_TRAINING_ROWS = 40_000  # of each side, at most
+_TRAINING_VALUES = 1_000_000
+_RESOLVABLE = 2.5  # nats; past this the overlap is too thin for a learned score to map
+_SHUFFLED_ROWS = 1000
+
+
+def folds_of(features: Array) -> Ints:
+    """Folds made of long runs of rows, so that serial dependence hardly leaks between them."""
+    rows, steps = len(features), np.diff(features, axis=0)
+    runs = FOLDS * max(1, round(math.sqrt(rows) / 3 / FOLDS))
+    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    if (np.maximum(rises, falls) > runs / 3 + 20 * np.minimum(rises, falls)).any():
+        runs = rows  # sorted by a column, so runs would be slices of its range
+    return np.arange(rows) * runs // rows % FOLDS
+
+
+class CrossFit:
+    """Each fold's rows are scored twice: by a scorer that never saw them, and by one that did."""
+
+    def __init__(self, features: Features, labels: Mask, folds: Ints, dependence: str) -> None:
+        """`labels` marks the sample's rows."""
+        self._features, x = features, features.values
+        limit = min(_TRAINING_ROWS, max(_TRAINING_VALUES // (x.shape[1] + 1), 5000))
+        self._scorers, scores = [], np.empty((2, len(x)))
+        for fold in range(FOLDS):
+            sides = (np.flatnonzero((folds != fold) & side) for side in (labels, ~labels))
+            rows = np.concatenate([side[spread_rows(len(side), limit)] for side in sides])
+            self._scorers.append(Scorer.fit(x[rows], features.is_score, labels[rows]))
+            for seen in (0, 1):
+                scored = np.flatnonzero(folds == (fold + seen) % FOLDS)
+                scores[seen, scored] = self._scorers[-1](x[scored])
+
+        sample, reference = (
+            MemoryTable({"held out": scores[0, side], "seen": scores[1, side]})
+            for side in (labels, ~labels)
+        )
+        tallies = tally_columns(sample, profile_columns(reference, survey_columns(reference, sample.kinds)))
+        # A row is tested once and trains the other folds' scorers, so its noise enters twice.
+        self.held_out = Analysis(tallies["held out"], dependence, uses=2)
+        self._seen = Analysis(tallies["seen"], dependence)
+
+    def value(self, measure: Measure) -> float:
+        """Noise in the scorer shrinks the held-out value by the factor that swells the other."""
+        held_out = self.held_out.value(measure)
+        return math.sqrt(held_out * max(held_out, self._seen.value(measure)))
+
+    def result(self, measure: Measure, names: list[str], rng: np.random.Generator) -> Divergence:
+        held_out, value = self.held_out.result(measure), self.value(measure)
+        high = max(held_out.interval[1], self._seen.result(measure).interval[1], value)
+        shares = self._shares(len(names), rng) if held_out.p_value < LEVEL else np.zeros(len(names))
+        ranked = {names[i]: float(shares[i]) for i in np.argsort(-shares, kind="stable")}
+        interval = held_out.interval[0], high
+        bound = held_out.lower_bound or self.held_out.value(MEASURES["kl"]) > _RESOLVABLE
+        return replace(held_out, value=value, interval=interval, lower_bound=bound, regions=[], columns=ranked)
+
+    def _shares(self, columns: int, rng: np.random.Generator) -> Floats:
+        """How much shuffling each column moves the scores."""
+        x = self._features.values[spread_rows(len(self._features.values), _SHUFFLED_ROWS)]
+        shuffled, moves = rng.permutation(x), np.zeros(columns)
+        for scorer in self._scorers:
+            plain = np.tanh(scorer(x) / 2)
+            for column in np.unique(self._features.owners[scorer.used]):
+                mixed = np.where(self._features.owners == column, shuffled, x)
+                moves[column] += np.mean((np.tanh(scorer(mixed) / 2) - plain) ** 2)
+        return np.asarray(moves / (moves.sum() or 1))
