@@ -7,6 +7,10 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `import saltus` loads no heavy library.
 _HOMES = {
+    "File": "sources.file",
+    "load": "storage.saving",
+    "Alarm": "monitoring.events",
+    "Monitor": "monitoring.monitor",
     "Density": "densities.density",
     "Power": "densities.sequences",
     "SequentialKDE": "densities.sequential",
@@ -28,6 +32,10 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from saltus.monitoring.events import Alarm as Alarm
+    from saltus.monitoring.monitor import Monitor as Monitor
+    from saltus.sources.file import File as File
+    from saltus.storage.saving import load as load
     from saltus.densities.density import Density as Density
     from saltus.densities.sequences import Power as Power
     from saltus.densities.sequential import SequentialKDE as SequentialKDE

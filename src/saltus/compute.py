@@ -30,6 +30,11 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(function, **options))
 
 
+def undispatched(function: F, *examples: object) -> F:
+    """A kernel that skips the check of its arguments, which must be of the examples' types."""
+    return cast(F, cast(Any, function).compile(tuple(map(numba.typeof, examples))))
+
+
 def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
     """A contiguous, read-only view or copy, so that each kernel is compiled for one signature."""
     view = np.ascontiguousarray(values, dtype).view()

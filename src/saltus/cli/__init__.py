@@ -8,10 +8,13 @@ import typer
 import saltus
 from saltus.cli.compare import compare
 from saltus.cli.density import density
+from saltus.cli.fit import fit
+from saltus.cli.options import tell
+from saltus.cli.watch import watch
 from saltus.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (compare, density):
+for command in (compare, fit, density, watch):
     app.command()(command)
 
 
@@ -36,7 +39,6 @@ def main() -> None:
     try:
         app()
     except (InputError, OSError) as error:
-        from saltus.wording import plain
-
-        typer.echo(f"saltus: {plain(str(error))}", err=True)
+        named = isinstance(error, OSError) and error.filename
+        tell(f"saltus: {error.filename}: {error.strerror}" if named else f"saltus: {error}")  # type: ignore[union-attr]
         sys.exit(2)

@@ -1,6 +1,8 @@
 """saltus compare"""
 
+import shutil
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,15 +11,20 @@ import saltus
 from saltus.cli import options
 
 Level = StrEnum("Level", ["minor", "moderate", "major"])
+Period = StrEnum("Period", ["day", "week", "month"])
 Dependence = StrEnum("Dependence", ["auto", "none"])
 
 
+@options.reads_files
 def compare(
-    sample: Annotated[str, typer.Argument(metavar="SAMPLE", help="The file to examine.")],
+    sample: Annotated[str, typer.Argument(metavar="SAMPLE", help="The data to examine: a file, glob or folder.")],
     against: options.Against,
     columns: options.Columns = None,
     exclude: options.Exclude = None,
     as_json: options.AsJson = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with charts.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Also compare each group of rows.")] = None,
+    every: Annotated[Period | None, typer.Option(help="The period, if --by names dates.")] = None,
     joint: Annotated[bool, typer.Option("--joint", help="Also compare all columns at once.")] = False,
     fail_on: Annotated[
         Level | None, typer.Option(help="Exit with status 1 at this verdict or a graver one.")
@@ -25,22 +32,31 @@ def compare(
     dependence: Annotated[
         Dependence, typer.Option(help="'none' treats rows as independent.")
     ] = Dependence.auto,
+    scheduler: options.Scheduler = None,
+    *,
+    source: options.Source,
 ) -> None:
     """Rank a table's columns by how far they have moved from a reference."""
     from saltus.drift.report import VERDICTS
     from saltus.render.terminal import report_view
 
-    report = saltus.compare(
-        sample,
-        against,
-        columns=options.names(columns),
-        exclude=options.names(exclude),
-        joint=joint,
-        dependence=dependence,
-    )
+    options.require_distinct(html, sample, against)
+    with options.cluster(scheduler):
+        report = saltus.compare(
+            source(sample),
+            source(against),
+            columns=options.names(columns),
+            exclude=options.names(exclude),
+            joint=joint,
+            by=by,
+            every=every,
+            dependence=dependence,
+        )
+    if html:
+        report.to_html(html)
     if as_json:
         options.print_json(report.to_dict())
     else:
-        options.show(report_view(report))
+        options.show(report_view(report, shutil.get_terminal_size((120, 24)).columns))
     if fail_on and VERDICTS.index(report.verdict) >= VERDICTS.index(fail_on):
         raise typer.Exit(1)

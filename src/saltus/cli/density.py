@@ -10,6 +10,7 @@ from saltus.cli import options
 from saltus.errors import InputError
 
 
+@options.reads_files
 def density(
     file: Annotated[str, typer.Argument(metavar="FILE", help="The file to read.")],
     column: Annotated[str, typer.Option(metavar="NAME", help="A numeric column.")],
@@ -17,17 +18,23 @@ def density(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw it too: a PNG, SVG or PDF file.")
     ] = None,
+    scheduler: options.Scheduler = None,
+    *,
+    source: options.Source,
 ) -> None:
     """Show one column's distribution, with its atoms and quantiles."""
     from saltus.render.density_text import density_record, density_view
     from saltus.sources.inputs import open_table
-    from saltus.sources.names import find_name
+    from saltus.sources.names import find_name, name_filter
 
-    table = open_table(file, "FILE")
-    name = find_name(column, table.kinds, "--column")
-    estimate = saltus.Density(table.only(name))
+    with options.cluster(scheduler):
+        table = open_table(source(file), "FILE", name_filter(column))
+        name = find_name(column, table.kinds, "--column")
+        estimate = saltus.Density(table.only(name))
     if not estimate.count:
         raise InputError(f"column {name!r} has only missing values")
+    for note in (*table.notes, *table.strays.values()):
+        options.tell(note)
     if plot:
         from saltus.render.density_plot import plot_density
         from saltus.render.style import figure_file

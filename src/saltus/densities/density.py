@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import math
 from array import array
 from functools import partial
@@ -171,6 +172,12 @@ class Density:
         from saltus.render.density_plot import plot_density
 
         return plot_density(self, ax)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `saltus.load` opens. It is replaced whole or not at all."""
+        from saltus.storage.saving import save
+
+        save(self, path)
 
     def __repr__(self) -> str:
         atoms = f" with {wording.plural(len(self.atoms), 'atom')}" if self.summary.unit else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from array import array
 from collections.abc import Callable
 from dataclasses import replace
@@ -112,6 +113,12 @@ class SequentialKDE:
         from saltus.render.density_plot import plot_sequential
 
         return plot_sequential(self, self._current().bumps, ax)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `saltus.load` opens. It is replaced whole or not at all."""
+        from saltus.storage.saving import save
+
+        save(self, path)
 
     def __repr__(self) -> str:
         return f"<SequentialKDE of {wording.plural(self.count, 'value')}>"

@@ -39,9 +39,10 @@ class Estimate:
         variance = (_influences(measure, p, q) * inflation).sum(axis=1) @ (1 / self._sizes)
 
         # At a truth of zero that variance vanishes, and a chi-squared for each coefficient is left.
-        stretch = inflation.max(axis=1) @ (1 / self._sizes) / self._common
+        stretch, last = (1 / self._sizes / self._common) @ inflation[:, [0, -1]]
         one_coefficient = measure.f(1 + np.sqrt(self._common))
         floors = 2 * stretch**2 * one_coefficient * np.maximum(self._biases, one_coefficient)
+        floors += 2 * max(last**2 - stretch**2, 0) * one_coefficient**2  # the missing values' own
         floor = ratios.weights @ (floors + (self._values - self._mean) ** 2)
         flexible_floor, terms = floors[ratios.flexible], q * measure.f(p / q)
         if measure.smooth:  # the variance grows in proportion to the truth

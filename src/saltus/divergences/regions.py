@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,10 @@ from saltus.partitions.evidence import evidence
 from saltus.partitions.intervals import Intervals, describe_range
 from saltus.partitions.round_numbers import count_digits
 from saltus.partitions.tally import Tally
+from saltus.records import strict_json
 
 MAX_REGIONS = 5
+UNSEEN = "unseen categories"
 _EVIDENCE = 13.0  # for a region beyond the first, which the test has vouched for
 _WORTH_NAMING = 0.1  # of the first region's score
 _MAX_BORDERS = 64
@@ -45,6 +48,9 @@ class Region:
         """The region in words, without the column's name."""
         before, after = wording.percent(self.reference_share), wording.percent(self.sample_share)
         return f"{self.where}: {before} → {after}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return strict_json({"text": str(self)} | vars(self))
 
     def __str__(self) -> str:
         return f"{wording.plain(self.column)} {self.change}" if self.column else self.change
@@ -159,7 +165,7 @@ def _place(tally: Tally, start: int, stop: int) -> dict[str, object]:
         return {"where": where}
     unseen = not tally.reference.cells[[start, -2]].any()
     if stop > len(partition.names):
-        return {"where": "unseen categories" if unseen else "rare categories"}
+        return {"where": UNSEEN if unseen else "rare categories"}
     return {"where": where + " (unseen)" * unseen, "category": partition.names[start]}
 
 

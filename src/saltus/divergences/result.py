@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import dataclasses
-import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from saltus import wording
 from saltus.divergences.measures import MEASURES
 from saltus.divergences.regions import Region
+from saltus.records import strict_json
 from saltus.partitions.tally import Tally
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -56,22 +59,33 @@ class Divergence:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON values; an infinite number becomes None."""
-        regions = [{"text": str(region)} | dataclasses.asdict(region) for region in self.regions]
         record = {
             self.measure: self.value,
             "interval": self.interval,
             "p_value": self.p_value,
             "lower_bound": self.lower_bound,
-            "regions": regions,
+            "regions": [region.to_dict() for region in self.regions],
             "sample_size": self.sample_size,
             "reference_size": self.reference_size,
         }
-        return dict(strict_json(record | ({"columns": self.columns} if self.columns else {})))
+        return strict_json(record | ({"columns": self.columns} if self.columns else {}))
 
+    def to_frame(self) -> pl.DataFrame:
+        """A Polars frame with a row for each region."""
+        import polars as pl
 
-def strict_json(item: Any) -> Any:
-    if isinstance(item, dict):
-        return {key: strict_json(value) for key, value in item.items()}
-    if isinstance(item, list | tuple):
-        return [strict_json(value) for value in item]
-    return None if isinstance(item, float) and not math.isfinite(item) else item
+        numbers = ["reference_share", "sample_share", "contribution", "low", "high"]
+        schema = {"where": pl.String} | dict.fromkeys(numbers, pl.Float64)
+        rows = [[getattr(region, key) for key in schema] for region in self.regions]
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw both distributions with the regions marked; for several columns, their shares."""
+        from saltus.render.divergence_plot import plot_divergence
+
+        return plot_divergence(self, ax)
+
+    def _repr_html_(self) -> str:
+        from saltus.render.page import divergence_fragment
+
+        return divergence_fragment(self)

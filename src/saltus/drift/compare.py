@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from saltus.divergences.analysis import DEPENDENCE
-from saltus.drift.reference import Reference
+from saltus.drift.reference import Reference, open_reference
 from saltus.drift.report import Compared, Report, Skipped
 from saltus.drift.verdicts import correct_for_many, judge_column, judge_jointly
 from saltus.errors import InputError, require_choice
@@ -14,7 +14,9 @@ from saltus.joint.estimator import joint_rows
 from saltus.partitions.tally import Tally, tally_columns
 from saltus.sources.columns import DESCRIPTIONS
 from saltus.sources.inputs import open_table
-from saltus.sources.names import Names, choose_names, match_names
+from saltus.sources.names import Names, choose_names, find_name, match_names, name_filter
+from saltus.sources.file import File
+from saltus.sources import progress
 from saltus.sources.table import Table
 
 
@@ -25,36 +27,50 @@ def compare(
     columns: Names = None,
     exclude: Names = None,
     joint: bool = False,
+    by: str | None = None,
+    every: str | None = None,
     dependence: str = "auto",
 ) -> Report:
     """Compare each column of a table with the same column of a reference.
 
     Args:
-        sample: A frame, a mapping of columns, or the path of a file.
-        reference: The same, or a `Reference`.
+        sample: A frame, a mapping of columns, or a file, glob or folder.
+        reference: The same, or a `Reference` or its file.
         columns: Compare only these, even if they look like identifiers.
         exclude: Leave these out.
         joint: Also compare all the columns at once.
+        by: Also compare each group of the sample's rows that share a value of this column.
+        every: If `by` holds dates, group them by "day", "week" or "month".
         dependence: "auto" allows for serial dependence; "none" treats rows as independent.
     """
     require_choice("dependence", dependence, DEPENDENCE)
-    table = open_table(sample, "sample")
-    base = reference if isinstance(reference, Reference) else open_table(reference, "reference")
-    partners, lonely = _pair_columns(table, base, columns, exclude)
+    if every is not None:
+        require_choice("every", every, ("day", "week", "month"))
+        if by is None:
+            raise InputError("every needs by, the column of dates (--by)")
+    table = open_table(sample, "sample", name_filter(columns, exclude, by))
+    base = open_reference(reference, name_filter(columns, exclude))
+    by = None if by is None else find_name(by, table.kinds, "by")
+    partners, lonely = _pair_columns(table, base, columns, exclude, by)
     if not isinstance(base, Reference):
         base = Reference.of(base, partners, columns is None, joint)
     elif joint and base.kept_rows is None:
         raise InputError("this reference holds no rows to compare jointly; fit it with joint=True (--joint)")
 
     comparison = _Comparison(base, partners, lonely, dependence)
-    report = comparison.report(table)
+    notes = [f"sample: {note}" for note in table.notes] + [f"reference: {note}" for note in base.notes]
+    report = replace(comparison.report(table), notes=notes)
+    if by is not None and report.compared:
+        date_format = sample.date_format if isinstance(sample, File) else None
+        groups = comparison.by_group(table, report, by, every, date_format)
+        report = replace(report, by=every or by, groups=groups)
     if joint and report.compared:
         report = replace(report, joint=comparison.jointly(table, report))
     return report
 
 
 def _pair_columns(
-    table: Table, base: Reference | Table, columns: Names, exclude: Names
+    table: Table, base: Reference | Table, columns: Names, exclude: Names, by: str | None
 ) -> tuple[dict[str, str], list[Skipped]]:
     """The sample's name for each chosen column of the reference, and those on one side only."""
     known = dict.fromkeys(base.columns if isinstance(base, Reference) else base.kinds)
@@ -67,6 +83,7 @@ def _pair_columns(
     matched = set(partners.values())
     extra = dict.fromkeys(name for name in table.kinds if name not in matched)
     names = choose_names(known | extra, columns, exclude)
+    names = [name for name in names if partners.get(name, name) != by]
     lonely = [
         Skipped(name, f"only in the {'sample' if name in extra else 'reference'}")
         for name in names
@@ -97,6 +114,19 @@ class _Comparison:
         ]
         return Report({result.name: result for result in ranked}, table.rows, self.reference.rows)
 
+    def by_group(
+        self, table: Table, whole: Report, by: str, every: str | None, date_format: str | None
+    ) -> dict[str, Report]:
+        from saltus.sources.groups import split
+
+        partners = {result.name: self.partners[result.name] for result in whole.compared}
+        groups = split(table, list(partners.values()), by, every, date_format)
+        narrowed, reports = replace(self, partners=partners, lonely=[]), {}
+        for label, group in groups.items():
+            reports[label] = narrowed.report(group, len(groups))
+            progress.report("Comparing groups", len(reports) / len(groups))
+        return reports
+
     def jointly(self, table: Table, report: Report) -> Compared:
         assert self.reference.kept_rows is not None
         names = [name for name in self.partners if isinstance(report[name], Compared)]
@@ -114,4 +144,6 @@ class _Comparison:
         if expected is None and not tally.sample.cells[0]:
             return Skipped(name, "no values on either side")
         kind = "numeric" if (expected or found) == "numeric" else "categorical"
-        return judge_column(name, kind, tally, self.dependence)
+        strays = {"sample": table.strays.get(self.partners[name]), "reference": self.reference.strays.get(name)}
+        notes = [f"in the {side}, {note}" for side, note in strays.items() if note]
+        return judge_column(name, kind, tally, self.dependence, notes)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from saltus.divergences.result import Divergence
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
 
 VERDICTS = ("stable", "minor", "moderate", "major")
 
@@ -59,6 +61,11 @@ class Report(Mapping[str, Compared | Skipped]):
     reference_rows: int
     #: All compared columns at once, if that was asked for.
     joint: Compared | None = None
+    #: The column or period that groups the sample's rows, and a report for each group.
+    by: str | None = None
+    groups: dict[str, Report] = field(default_factory=dict)
+    #: What the file readers left out.
+    notes: list[str] = field(default_factory=list)
 
     def __getitem__(self, name: str) -> Compared | Skipped:
         return self.results[name]
@@ -84,8 +91,8 @@ class Report(Mapping[str, Compared | Skipped]):
 
     @property
     def verdict(self) -> str:
-        """The gravest verdict."""
-        verdicts = [result.verdict for result in (*self.compared, self.joint) if result]
+        """The gravest verdict, those on the joint result and the groups included."""
+        verdicts = [result.verdict for result in (*self.compared, self.joint, *self.groups.values()) if result]
         return max(["stable", *verdicts], key=VERDICTS.index)
 
     def to_dict(self) -> dict[str, Any]:
@@ -97,11 +104,18 @@ class Report(Mapping[str, Compared | Skipped]):
             "changed": self.changed,
             "columns": [result.to_dict() for result in self.values()],
             "joint": self.joint.to_dict() if self.joint else None,
+            "by": self.by,
+            "groups": [{"group": label} | group.to_dict() for label, group in self.groups.items()],
+            "notes": self.notes,
         }
 
     def to_frame(self) -> pl.DataFrame:
-        """A Polars frame with a row for each column."""
+        """A Polars frame with a row for each column or, given `by`, each group and column."""
         import polars as pl
+
+        if self.groups:
+            frames = (g.to_frame().select(pl.lit(label).alias("group"), pl.all()) for label, g in self.groups.items())
+            return pl.concat(frames)
 
         texts = dict.fromkeys(["name", "kind", "verdict"], pl.String)
         numbers = dict.fromkeys(["kl", "low", "high", "psi", "p_value"], pl.Float64)
@@ -116,6 +130,23 @@ class Report(Mapping[str, Compared | Skipped]):
         return pl.DataFrame(
             [[row.get(key) for key in schema] for row in rows], schema, orient="row"
         )
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """One self-contained page, which is also written to `path` if that is given."""
+        from saltus.render.page import report_page
+
+        return report_page(self, path)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each column's KL with its interval or, given `by`, a heat map of the groups."""
+        from saltus.render.report_plot import plot_report
+
+        return plot_report(self, ax)
+
+    def _repr_html_(self) -> str:
+        from saltus.render.page import report_fragment
+
+        return report_fragment(self)
 
     def __repr__(self) -> str:
         from saltus.render.terminal import report_text

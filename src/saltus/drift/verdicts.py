@@ -18,15 +18,15 @@ from saltus.partitions.tally import Tally
 _PSI_LIMITS = (0.1, 0.25)
 
 
-def judge_column(name: str, kind: str, tally: Tally, dependence: str) -> Compared:
+def judge_column(name: str, kind: str, tally: Tally, dependence: str, notes: list[str]) -> Compared:
     """One column's result, as if it were the only one."""
     analysis = Analysis(tally, dependence)
     psi = analysis.value(MEASURES["psi"])
-    pooled, notes = analysis.ratios.cells.pooled, []
+    pooled = analysis.ratios.cells.pooled
     if isinstance(tally.partition, Categories) and tally.reference.cells[-2]:
-        notes.append("too many categories to name, so the rare ones are pooled")
+        notes = [*notes, "too many categories to name, so the rare ones are pooled"]
     elif pooled:
-        notes.append(f"{pooled:,} rare categories are pooled")
+        notes = [*notes, f"{pooled:,} rare categories are pooled"]
     return _judged(analysis.result(MEASURES["kl"], name or None), name, kind, psi, notes)
 
 

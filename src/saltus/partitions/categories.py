@@ -39,7 +39,7 @@ class Categories:
 
     def describe(self, cell: int) -> str:
         if cell < len(self.names):
-            return quoted(self.names[cell])
+            return wording.quoted(self.names[cell])
         return "other categories" if cell == len(self.names) else "missing"
 
     @cached_property
@@ -60,7 +60,3 @@ class Presence:
 
     def describe(self, cell: int) -> str:
         return "missing" if cell else "any value"
-
-
-def quoted(label: str) -> str:
-    return f'"{wording.plain(label if len(label) <= 60 else label[:59] + "…")}"'

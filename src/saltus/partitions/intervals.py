@@ -53,7 +53,7 @@ class Intervals:
     def locate(self, values: Array) -> Ints:
         single = self.single or values.dtype == np.float32
         if single not in self._lookups:
-            self._lookups[single] = Lookup(self._thresholds(single))
+            self._lookups[single] = Lookup(self.thresholds(single))
         if single and values.dtype != np.float32:
             values = _to_single(values)
         return self._lookups[single](values)
@@ -78,7 +78,7 @@ class Intervals:
             nearest = self.points[np.minimum(above, len(self.points) - 1)]
             return np.where(np.abs(nearest - cuts) <= self._noise(nearest), nearest, cuts)
 
-    def _thresholds(self, single: bool) -> Floats:
+    def thresholds(self, single: bool) -> Floats:
         """The largest value of each cell."""
         tops = self.edges[1:-1].copy()
         finite = tops[1:-1]

@@ -8,10 +8,12 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from saltus import wording
 from saltus.atomic import write_atomically
 from saltus.errors import require_choice
 
-SAMPLE, REFERENCE, ACCENT, INK = "#2f7ed8", "#8a8f98", "#e8833a", "#7d838c"
+SAMPLE, REFERENCE, ACCENT = "#2f7ed8", "#8a8f98", "#e8833a"
+VERDICT_COLOURS = {"stable": "#c9cdd3", "minor": "#f2cf6b", "moderate": ACCENT, "major": "#cf3f3f"}
 _SIZE = (7, 3.6)
 
 
@@ -32,3 +34,11 @@ def figure_file(path: Path) -> Iterator[Axes]:
     yield figure.subplots()
     figure.savefig(content, format=path.suffix[1:].lower())
     write_atomically(path, content.getvalue())
+
+
+def name_rows(ax: Axes, names: list[str]) -> None:
+    """Label rows from the top down with users' text, which must not be read as mathematics."""
+    labels = [wording.shortened(wording.plain(name), 18) for name in names]
+    ax.set_yticks(range(len(names)), labels, parse_math=False)
+    ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0)

@@ -29,7 +29,7 @@ DESCRIPTIONS: dict[Kind, str] = {
 def library_of(data: object) -> str:
     """The library that `data` or a base class comes from, found without importing any."""
     homes = {base.__module__.partition(".")[0] for base in type(data).__mro__}
-    return next(iter(homes & {"pandas", "polars", "pyarrow", "dask"}), "")
+    return next(iter(homes & {"pandas", "polars", "pyarrow"}), "")
 
 
 def as_column(values: Any, argument: str) -> Column:

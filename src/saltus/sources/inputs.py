@@ -2,34 +2,42 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from saltus.errors import InputError, InputTypeError
 from saltus.sources.columns import DESCRIPTIONS, Column, as_column, library_of
+from saltus.sources.file import File
 from saltus.sources.table import MemoryTable, Table
 
 MAX_COLUMNS = 10_000
 
 
-def open_table(data: Any, argument: str) -> Table:
+def open_table(data: Any, argument: str, wanted: Callable[[str], bool] = lambda name: True, allow_empty: bool = False) -> Table:
     """A frame, a mapping of columns, an (n, d) array, one column of values or a path."""
     if isinstance(data, Table):
         return data
     table: Table
-    if isinstance(data, str | os.PathLike):
-        from saltus.sources.files import open_files
+    if isinstance(data, str | os.PathLike | File):
+        from saltus.sources import cluster
+        from saltus.sources.files.opening import open_files
 
-        table, argument = open_files(os.fspath(data)), os.fspath(data)
+        file = data if isinstance(data, File) else File(data)
+        remote, argument = cluster.files_on_workers.get(), str(file)
+        table = cluster.from_files(file) if remote else open_files(file, wanted)
+    elif hasattr(type(data), "__dask_graph__"):
+        from saltus.sources.cluster import from_collection
+
+        table = from_collection(data, argument)
     elif is_streamed(data):
         from saltus.sources.lazy import LazyTable
 
         table = LazyTable({argument: data})
     else:
         table = MemoryTable(_columns(data, argument))
-    if not table.rows:
+    if not (table.rows or allow_empty):
         raise InputError(f"{argument} is empty; it needs at least one value")
     _require_few(len(table.kinds), argument)
     return table
@@ -37,7 +45,7 @@ def open_table(data: Any, argument: str) -> Table:
 
 def is_streamed(data: object) -> bool:
     """Is this a table that may not fit in memory?"""
-    return isinstance(data, Table) or type(data).__name__ == "LazyFrame"
+    return isinstance(data, Table) or type(data).__name__ == "LazyFrame" or hasattr(type(data), "__dask_graph__")
 
 
 def open_values(data: Any, argument: str) -> Table:

@@ -1,12 +1,12 @@
 """Column names, matched as people mean them."""
 
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection
 from typing import TypeAlias
 
 from saltus.errors import InputError
 
-Names: TypeAlias = str | Iterable[str] | None
+Names: TypeAlias = str | Collection[str] | None
 
 
 def match_names(wanted: Collection[str], offered: Collection[str]) -> dict[str, str]:
@@ -24,6 +24,25 @@ def match_names(wanted: Collection[str], offered: Collection[str]) -> dict[str, 
     return matches
 
 
+def require_same_columns(own: Collection[str], earlier: Collection[str], source: str) -> dict[str, str]:
+    """For each column of one file among several, its name in the earlier ones."""
+    matches = match_names(own, earlier)
+    if odd := [*(set(own) - set(matches)), *(set(earlier) - set(matches.values()))]:
+        raise InputError(f"{source} and the files before it differ in the column {min(odd)!r}")
+    return matches
+
+
+def name_filter(columns: Names, exclude: Names = None, also: str | None = None) -> Callable[[str], bool]:
+    """Could `choose_names` choose this name? It lets a reader pass over the others early."""
+    wanted = None if columns is None else {_loosely(name) for name in [*listed(columns), also or ""]}
+    unwanted = set(() if exclude is None else listed(exclude)) - {also}
+    return lambda name: name not in unwanted and (wanted is None or _loosely(name) in wanted)
+
+
+def listed(names: str | Collection[str]) -> list[str]:
+    return [names] if isinstance(names, str) else [*map(str, names)]
+
+
 def find_name(name: str, offered: Collection[str], argument: str) -> str:
     if found := match_names([name], offered):
         return found[name]
@@ -38,9 +57,8 @@ def find_name(name: str, offered: Collection[str], argument: str) -> str:
 def choose_names(offered: Collection[str], columns: Names, exclude: Names) -> list[str]:
     """The names left by `columns` and `exclude`, each a name or several."""
 
-    def found(names: str | Iterable[str], argument: str) -> set[str]:
-        listed = [names] if isinstance(names, str) else names
-        return {find_name(str(name), offered, argument) for name in listed}
+    def found(names: str | Collection[str], argument: str) -> set[str]:
+        return {find_name(name, offered, argument) for name in listed(names)}
 
     chosen = set(offered) if columns is None else found(columns, "columns")
     chosen -= set() if exclude is None else found(exclude, "exclude")
@@ -50,4 +68,4 @@ def choose_names(offered: Collection[str], columns: Names, exclude: Names) -> li
 
 
 def _loosely(name: str) -> str:
-    return "".join(name.split()).casefold()
+    return "".join(name.replace("_", "").split()).casefold()

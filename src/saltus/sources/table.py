@@ -5,10 +5,12 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Protocol, Self, TypeAlias, TypeVar
 
 from saltus.compute import in_threads
-from saltus.sources.columns import Column, Kind, for_counting, join, kind_of
+from saltus.sources import progress
+from saltus.sources.columns import Column, Kind, for_counting, is_missing, join, kind_of
 
 BATCH_ROWS = 2**18
 _FEW_ROWS = 2**16
@@ -27,28 +29,42 @@ Job: TypeAlias = Callable[[Any, int], S]
 class Table(ABC):
     rows: int
     kinds: dict[str, Kind]
+    #: What the reader left out, and for each numeric column the words that it found there.
+    notes: Sequence[str] = ()
+    strays: Mapping[str, str] = MappingProxyType({})
 
     @abstractmethod
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         """The named columns, in row order."""
 
-    def summarise(self, jobs: Mapping[str, Job[S]]) -> dict[str, S]:
-        """Run each column's job on every batch, in one pass, and add up the results."""
+    def summarise(self, jobs: Mapping[str, Job[S]], start: int = 0) -> dict[str, S]:
+        """Run each column's job on every batch, in one pass, and add up the results.
+
+        `start` is the first row's number, if this table is part of a longer one.
+        """
 
         def pieces() -> Iterator[tuple[str, Column, int]]:
-            start = 0
+            done = 0
             for batch in self.batches(list(jobs)):
-                yield from ((name, batch[name], start) for name in jobs)
-                start += rows_in(batch)
+                yield from ((name, batch[name], start + done) for name in jobs)
+                done += rows_in(batch)
+                if self.rows > BATCH_ROWS:
+                    progress.report("Counting", done / self.rows)
 
         def run(piece: tuple[str, Column, int]) -> dict[str, S]:
-            name, values, start = piece
-            return {name: jobs[name](for_counting(values), start)}
+            name, values, first = piece
+            return {name: jobs[name](for_counting(values), first)}
 
         if not jobs:
             return {}
         # On little data, threads cost more than they save.
         return add_up(in_threads(run, pieces()) if self.rows > _FEW_ROWS else map(run, pieces()))
+
+    def is_blank(self, name: str) -> bool:
+        """Is this a column that passes for numbers only because it has no values?"""
+        return self.kinds[name] == "numeric" and all(
+            is_missing(for_counting(batch[name])).all() for batch in self.batches([name])
+        )
 
     def only(self, name: str) -> Self:
         """This table, showing one column alone."""

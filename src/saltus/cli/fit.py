@@ -1,0 +1,40 @@
+"""saltus fit"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import saltus
+from saltus.cli import options
+
+
+@options.reads_files
+def fit(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="The reference: a file, glob or folder.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Such as reference.saltus.")],
+    columns: options.Columns = None,
+    exclude: options.Exclude = None,
+    joint: Annotated[bool, typer.Option("--joint", help="Keep a sample of raw rows, for compare --joint.")] = False,
+    scheduler: options.Scheduler = None,
+    *,
+    source: options.Source,
+) -> None:
+    """Save a small summary of a table, to compare with later."""
+    from saltus import wording
+
+    options.require_distinct(output, file)
+    with options.cluster(scheduler):
+        reference = saltus.Reference.fit(
+            source(file), columns=options.names(columns), exclude=options.names(exclude), joint=joint
+        )
+    reference.save(output)
+    lines = [
+        f"Saved {wording.plural(len(reference.profiles), 'column')} of "
+        f"{wording.plural(reference.rows, 'row')} to {output}.",
+        *reference.notes,
+        *(f"{name}: {note}" for name, note in reference.strays.items()),
+        *(f"{name} is skipped: {reason}" for name, reason in reference.skipped.items()),
+    ]
+    for line in lines:
+        options.tell(line)

@@ -1,0 +1,1 @@
+"""Alarms on a stream, at a chosen rate of false ones."""

@@ -1,0 +1,51 @@
+"""The changes that a monitor looks for, each as a law on the symbols."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from saltus.arrays import Floats
+from saltus.monitoring.symbols import Symbols
+
+# Each with its share of the false alarms. A large change is found quickly even with a small one.
+_SHIFTS = {0.25: 0.04, 0.5: 0.15, 1.0: 0.025, 2.0: 0.005}
+_SCALES = {1.15: 0.02, 1.4: 0.12, 2.2: 0.02, 1 / 1.15: 0.02, 1 / 1.4: 0.06, 1 / 2.2: 0.01}
+_RIPPLES = {(3, 0.3): 0.01, (4, 0.3): 0.02, (3, 0.7): 0.005, (4, 0.7): 0.01, (6, 0.6): 0.005}
+_ONE_SYMBOL = 0.002
+_COMMON = 0.08
+
+
+def alternatives(symbols: Symbols) -> tuple[Floats, Floats, Floats]:
+    """The reference's law; a row for each other law; and each one's share of the false alarms."""
+    law = np.maximum(symbols.counts, 0.5)
+    law /= law.sum()
+    shares, laws = zip(*_changes(law, symbols.ordered), strict=True)
+    return law, np.array(laws), np.array(shares)
+
+
+def _changes(law: Floats, ordered: bool) -> Iterator[tuple[float, Floats]]:
+    if ordered and len(law) > 4:
+        # As if the values were a normal variable behind an increasing transform.
+        mass = law[:-2].sum()
+        ranks = np.append(0, np.cumsum(law[:-2])) / mass
+        scores = ndtri(np.minimum(ranks, 1))
+        moved = [(w, ndtr(scores - s * d)) for d, w in _SHIFTS.items() for s in (-1, 1)]
+        moved += [(w, ndtr(scores / scale)) for scale, w in _SCALES.items()]
+        for (waves, height), w in _RIPPLES.items():
+            ripple = height * np.sin(waves * np.pi * ranks) / (waves * np.pi)
+            moved += [(w, ranks - ripple), (w, ranks + ripple)]
+        for share, reached in moved:
+            yield share, np.append(np.maximum(np.diff(reached) * mass, 1e-12), law[-2:])
+
+    for symbol, usual in enumerate(law):
+        odds = usual / (1 - usual)
+        changed = [2.5 * odds + 0.02]
+        if usual > _COMMON:
+            changed += [30 * odds, odds / 2.5]
+        elif symbol >= len(law) - 2:
+            changed += [2.5 * odds + 0.5]
+        for new_odds in changed:
+            other = law / (1 - usual) / (1 + new_odds)
+            other[symbol] = new_odds / (1 + new_odds)
+            yield _ONE_SYMBOL * (1 + 10 * usual + 5 * (symbol >= len(law) - 2)), other

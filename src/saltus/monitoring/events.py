@@ -1,0 +1,65 @@
+"""What a monitor reports. Rows count from 0, from the first that the monitor saw."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from saltus import wording
+from saltus.divergences.dependence import Inflation
+from saltus.divergences.measures import MEASURES
+from saltus.divergences.regions import Region, find_regions
+from saltus.partitions.profile import Profile
+from saltus.partitions.tally import Tally, tally_columns
+from saltus.sources.columns import Column, as_column
+from saltus.sources.table import MemoryTable
+
+
+@dataclass(frozen=True, repr=False)
+class Alarm:
+    """A change, noticed at row `index` and estimated to have begun at row `start`."""
+
+    index: int
+    start: int
+    column: str | None
+    _values: Column | list[Any] = field(compare=False)
+    _profile: Profile = field(compare=False)
+
+    @cached_property
+    def regions(self) -> list[Region]:
+        """Where the rows since `start` differ from the reference."""
+        regions = find_regions(tally_of(self._values, self._profile), MEASURES["kl"], Inflation())
+        return [replace(region, column=self.column) for region in regions]
+
+    def to_dict(self) -> dict[str, Any]:
+        head = {"event": "alarm", "index": self.index, "start": self.start, "column": self.column}
+        return head | {"regions": [region.to_dict() for region in self.regions]}
+
+    def __repr__(self) -> str:
+        where = "; ".join(region.change for region in self.regions)
+        return f"row {self.index:,}: {_subject(self.column)} changed from about row {self.start:,} ({where})"
+
+
+@dataclass(frozen=True, repr=False)
+class Return:
+    """A changed column is watched again: it is back at its reference, or has `adopted` a new one."""
+
+    index: int
+    column: str | None
+    adopted: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"event": "adopt" if self.adopted else "return", "index": self.index, "column": self.column}
+
+    def __repr__(self) -> str:
+        what = "takes its new level as the reference" if self.adopted else "is back to the reference"
+        return f"row {self.index:,}: {_subject(self.column)} {what}"
+
+
+def tally_of(values: Column | list[Any], profile: Profile) -> Tally:
+    return tally_columns(MemoryTable({"": as_column(values, "values")}), {"": profile})[""]
+
+
+def _subject(column: str | None) -> str:
+    return wording.plain(column) if column else "the stream"

@@ -1,0 +1,138 @@
+"""Decide what each column of text holds, convert it, and keep account of what did not fit."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+import polars as pl
+
+from saltus import wording
+from saltus.errors import InputError
+from saltus.sources.columns import DESCRIPTIONS, Kind, kind_of
+from saltus.sources.files.numbers import is_blank, parse_numbers, tidy_labels
+
+_EXAMINED = 4000  # cells of a column, to decide on
+_STRAY_SHARE = 0.1
+_SHOWN = 3
+
+
+class Interpreter:
+    """One for a whole source, so that all its blocks and files are read alike."""
+
+    def __init__(self, decimal: str | None) -> None:
+        self.separator = ","
+        self.kinds: dict[str, Kind] = {}  # of the columns that have shown a value
+        self.passed_over: Counter[str] = Counter()
+        self.footers: list[str] = []
+        self.remarks: list[str] = []
+        self._given = decimal
+        self._marks: dict[str, str] = {}  # the decimal mark of each column that has shown one
+        self._untidy: set[str] = set()
+        self._stray_counts: Counter[str] = Counter()
+        self._stray_words: dict[str, dict[str, None]] = defaultdict(dict)
+
+    def plain_numbers(self) -> set[str]:
+        """The columns that a CSV parser may convert by itself."""
+        numeric = {name for name, kind in self.kinds.items() if kind == "numeric"} - self._untidy
+        return {name for name in numeric if self._mark(name) == "."}
+
+    def typed(self, columns: list[pl.Series], source: str) -> pl.DataFrame:
+        for column in columns:
+            if column.name not in self.kinds and column.null_count() < len(column):
+                self._decide(column)
+        return pl.DataFrame([self._convert(column, source) for column in columns])
+
+    def notes(self) -> list[str]:
+        counted = [f"left out {wording.plural(n, what)}" for what, n in self.passed_over.items() if n]
+        footers = [f"left out the footer {wording.quoted(text)}" for text in self.footers[:_SHOWN]]
+        more = len(self.footers) - _SHOWN
+        return counted + footers + [f"and {wording.plural(more, 'more footer')}"] * (more > 0) + self.remarks[:1]
+
+    def strays(self) -> dict[str, str]:
+        """For each numeric column that has words in it, a sentence on them."""
+        return {
+            name: f"{wording.plural(count, 'value')} that {'is' if count == 1 else 'are'} not a number "
+            f"counted as missing: {', '.join(map(wording.quoted, [*self._stray_words[name]][:_SHOWN]))}"
+            for name, count in self._stray_counts.items()
+        }
+
+    def _decide(self, column: pl.Series) -> None:
+        if column.dtype != pl.String:
+            self.kinds[column.name] = kind_of(column)
+            return
+        cells = column.drop_nulls().str.strip_chars()
+        spread = cells.gather_every(len(cells) // _EXAMINED + 1)
+        cells = cells if is_blank(spread).all() else spread
+        cells = cells.filter(~is_blank(cells))
+        if not len(cells):
+            return
+        words = cells.filter(~self._learn_mark(cells))
+        numbers = len(cells) - len(words)
+        few = len(words) <= max(_STRAY_SHARE * len(cells), 2) or cells.n_unique() > 10 * words.n_unique() + 10
+        self.kinds[column.name] = "numeric" if numbers > len(words) and few else "categorical"
+        if self.kinds[column.name] != "numeric":
+            self._marks.pop(column.name, None)
+
+    def _learn_mark(self, cells: pl.Series) -> pl.Series:
+        """Note which decimal mark explains more of these cells; return which are numbers at all."""
+        plain = cells.cast(pl.Float64, strict=False).is_not_null()
+        if plain.all() and self.separator != ";":
+            by_point, by_comma = plain, ~cells.str.contains(".", literal=True)
+        elif not cells.str.contains(r"\d").any():
+            return plain
+        else:
+            by_point, by_comma = (parse_numbers(cells, mark).is_not_null() for mark in ".,")
+        if by_point.sum() != by_comma.sum():
+            self._marks.setdefault(cells.name, "." if by_point.sum() > by_comma.sum() else ",")
+        return by_point | by_comma
+
+    def _mark(self, name: str) -> str | None:
+        """The column's own evidence, or else the option, the other columns' or the separator's."""
+        others = set(self._marks.values())
+        usual = others.pop() if len(others) == 1 else "." if self.separator == "," else None
+        return self._marks.get(name) or self._given or usual
+
+    def _convert(self, column: pl.Series, source: str) -> pl.Series:
+        name, kind = column.name, self.kinds.get(column.name)
+        if kind is None:
+            return pl.repeat(None, len(column), eager=True).alias(name)
+        if kind == "numeric" and column.dtype == pl.String:
+            return self._numbers(column, source)
+        if kind == "categorical" and not column.dtype.is_nested():
+            return _labels(column.cast(pl.String))
+        if column.null_count() < len(column) and kind_of(column) != kind:
+            raise InputError(
+                f"{source}: column {name!r} changes from {DESCRIPTIONS[kind]} to "
+                f"{DESCRIPTIONS[kind_of(column)]}; leave it out with --exclude"
+            )
+        return column.cast(pl.Float64) if column.dtype.is_integer() else column
+
+    def _numbers(self, column: pl.Series, source: str) -> pl.Series:
+        name = column.name
+        values = column.cast(pl.Float64, strict=False)
+        if name not in self._marks:
+            self._learn_mark(column.filter(column.str.contains("[.,]")).head(_EXAMINED).str.strip_chars())
+        mark = self._mark(name)
+        # Polars has settled the plain cells, unless a point may part thousands.
+        doubtful = column.is_not_null() if mark != "." else values.is_null() & column.is_not_null()
+        if not doubtful.any():
+            return values
+        self._untidy.add(name)
+        cells = column.filter(doubtful).str.strip_chars()
+        parsed = parse_numbers(cells, mark or ".")
+        if mark is None and len(unclear := cells.filter(parsed != parse_numbers(cells, ","))):
+            raise InputError(
+                f"{source}: in column {name!r}, the mark in {unclear[0]} could part thousands or "
+                "decimals; name the decimal mark with --decimal"
+            )
+        if len(words := cells.filter(parsed.is_null() & ~is_blank(cells))):
+            self._stray_counts[name] += len(words)
+            self._stray_words[name].update(dict.fromkeys(words.unique(maintain_order=True).head(_SHOWN)))
+        return values.scatter(doubtful.arg_true(), parsed)
+
+
+def _labels(column: pl.Series) -> pl.Series:
+    distinct = column.unique().drop_nulls()
+    tidy = tidy_labels(distinct)
+    changed = tidy.ne_missing(distinct)
+    return column.replace(distinct.filter(changed), tidy.filter(changed)) if changed.any() else column

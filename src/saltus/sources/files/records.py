@@ -1,0 +1,63 @@
+"""JSON Lines and Excel."""
+
+import json
+from collections.abc import Iterator
+
+import polars as pl
+
+from saltus.errors import InputError
+from saltus.sources.file import File
+from saltus.sources.files.blocks import line_blocks
+from saltus.sources.files.cells import Interpreter
+from saltus.sources.files.layout import HEAD_ROWS, find_header, without_empty_rows, without_footer
+from saltus.sources.lazy import reading
+
+
+def read_json_lines(file: File, interpreter: Interpreter) -> Iterator[pl.DataFrame]:
+    lines, interpreter.separator = 0, ","
+    for block in line_blocks(file, quoted=False):
+        try:
+            frame = pl.read_ndjson(block, infer_schema_length=None)
+        except pl.exceptions.PolarsError:  # it takes no NaN, and does not say which line is wrong
+            numbered = enumerate(block.split(b"\n"), lines + 1)
+            records = [_record(line, f"{file}, line {n:,}") for n, line in numbered if line.strip()]
+            frame = pl.DataFrame(records, infer_schema_length=None, strict=False)
+        lines += block.count(b"\n")
+        yield frame
+
+
+def _record(line: bytes, where: str) -> dict[str, object]:
+    try:
+        record = json.loads(line, parse_constant=lambda word: None if word == "NaN" else float(word))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where} is not JSON ({getattr(error, 'msg', error)}); JSON Lines has one object a line") from None
+    if not isinstance(record, dict):
+        raise InputError(f"{where} is not an object; JSON Lines has one object a line")
+    return record
+
+
+def read_excel(file: File, interpreter: Interpreter) -> Iterator[pl.DataFrame]:
+    import fastexcel
+
+    with reading(str(file), fastexcel.FastExcelError):
+        book = fastexcel.read_excel(str(file))
+        if file.sheet is not None and file.sheet not in book.sheet_names:
+            raise InputError(f"{file} has no sheet {file.sheet!r}; it has {book.sheet_names}")
+        for sheet in [file.sheet] if file.sheet else book.sheet_names:
+            text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+            if text.height > 1:
+                break
+        numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    if file.sheet is None and len(book.sheet_names) > 1:
+        interpreter.remarks.append(f"only sheet {sheet!r} was read; choose another with --sheet")
+    head = text.head(HEAD_ROWS).fill_null("").rows()
+    index, names = find_header(head, file, interpreter)
+
+    # As text, a number is rounded to nine decimals, so it is taken from the other reading.
+    columns = []
+    for name, words, values in zip(names, text, numbers, strict=True):
+        is_number = words.cast(pl.Float64, strict=False).is_not_null() & values.is_not_null()
+        exact = values.cast(pl.String).str.strip_suffix(".0")
+        columns.append(exact.zip_with(is_number, words).alias(name))
+    interpreter.separator = ","
+    yield without_footer(without_empty_rows(pl.DataFrame(columns).slice(index + 1), interpreter), interpreter)
