@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/saltus compare examples/flights-july.parquet --against examples/flights-january.parquet
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -25,7 +25,9 @@ class Blend:
         return draws[random_state.integers(len(draws), size=n), np.arange(n)]
 
     def logpdf(self, x):
-        return special.logsumexp([p.logpdf(x) for p in self.parts], axis=0) - np.log(len(self.parts))
+        return special.logsumexp([p.logpdf(x) for p in self.parts], axis=0) - np.log(
+            len(self.parts)
+        )
 
 
 @dataclass
@@ -90,7 +92,9 @@ OTHERS = {
         Blend(*(normal(2, np.array(at), variance=0.2) for at in ((1, 0), (-1, 1), (-0.5, -1)))),
         normal(2),
     ),
-    "8-d two modes": Clouds(Blend(normal(8, 0.5, variance=0.7), normal(8, -0.4)), normal(8, variance=1.2)),
+    "8-d two modes": Clouds(
+        Blend(normal(8, 0.5, variance=0.7), normal(8, -0.4)), normal(8, variance=1.2)
+    ),
     "4-d cross": Clouds(Blend(*(normal(4, 0, c, correlated=2) for c in (0.9, -0.9))), normal(4)),
     "3-d t, shifted": Clouds(student(3, 3, 0.5), student(3, 3)),
     "10-d normal and t": Clouds(normal(10), student(10, 3)),
@@ -113,7 +117,9 @@ def correlated(rho, f=lambda x: x, g=lambda y: y):
 def additive(x_law, function, noise):
     """y = function(x) + noise, so the truth is the entropy of y less that of the noise."""
     means = function(x_law.ppf((np.arange(2000) + 0.5) / 2000))
-    y, step = np.linspace(means.min() + noise.ppf(1e-7), means.max() + noise.isf(1e-7), 2000, retstep=True)
+    y, step = np.linspace(
+        means.min() + noise.ppf(1e-7), means.max() + noise.isf(1e-7), 2000, retstep=True
+    )
     truth = special.entr(noise.pdf(y[:, None] - means).mean(axis=1)).sum() * step - noise.entropy()
 
     def draw(n, rng):

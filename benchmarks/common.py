@@ -49,6 +49,10 @@ def error_table(title, cases, ours, peers, trials):
         share = np.mean(covered[-trials:])
         print(f"{name:36}" + "".join(f"{e:10.4f}" for e in rows[-1]) + f"{share:10.0%}", flush=True)
     means = [geometric_mean(column) for column in np.transpose(rows)]
-    print(f"{'geometric mean':36}" + "".join(f"{e:10.4f}" for e in means) + f"{np.mean(covered):10.0%}")
+    print(
+        f"{'geometric mean':36}"
+        + "".join(f"{e:10.4f}" for e in means)
+        + f"{np.mean(covered):10.0%}"
+    )
     print(f"saltus over the best peer: {means[0] / min(means[1:]):.2f}")
     return means

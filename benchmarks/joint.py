@@ -35,7 +35,11 @@ def scikit_learn(x, y):
     return mutual_info_regression(x[:, None], y, random_state=0)[0]
 
 
-PEERS = {"kNN 5": partial(neighbours, k=5), "kNN 20": partial(neighbours, k=20), "boosting": boosting}
+PEERS = {
+    "kNN 5": partial(neighbours, k=5),
+    "kNN 20": partial(neighbours, k=20),
+    "boosting": boosting,
+}
 
 
 def speed(rng):

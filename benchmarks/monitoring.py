@@ -47,7 +47,9 @@ def delays(change, rng, trials=300):
 
 def quality(rng):
     settings = [(1000, 200), (1000, 1500), (5000, 1500), (1000, 10_000), (5000, 50_000)]
-    heading(f"{'Run length over the one asked':30}" + "".join(f"{f'{m}/{r}':>12}" for m, r in settings))
+    heading(
+        f"{'Run length over the one asked':30}" + "".join(f"{f'{m}/{r}':>12}" for m, r in settings)
+    )
     for name, draw in STREAMS.items():
         ratios = (measured_run_length(draw, m, asked, rng) / asked for m, asked in settings)
         print(f"{name:30}" + "".join(f"{ratio:12.2f}" for ratio in ratios), flush=True)
@@ -65,7 +67,12 @@ def speed(rng):
     values = x.tolist()
     adwin, hinkley = (lambda d=d: one_by_one(d, values) for d in (drift.ADWIN, drift.PageHinkley))
     race("as an array", lambda: saltus.Monitor(reference).update(x), "ADWIN", adwin)
-    race("one by one", lambda: one_by_one(lambda: saltus.Monitor(reference), values), "Page-Hinkley", hinkley)
+    race(
+        "one by one",
+        lambda: one_by_one(lambda: saltus.Monitor(reference), values),
+        "Page-Hinkley",
+        hinkley,
+    )
     for name in ("integer", "AR(1) 0.9"):
         taken = seconds(lambda draw=STREAMS[name]: saltus.Monitor(draw(5000, rng)))
         print(f"set-up, {name}: {taken:.2f} s")

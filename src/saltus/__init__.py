@@ -32,17 +32,9 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from saltus.monitoring.events import Alarm as Alarm
-    from saltus.monitoring.monitor import Monitor as Monitor
-    from saltus.sources.file import File as File
-    from saltus.storage.saving import load as load
     from saltus.densities.density import Density as Density
     from saltus.densities.sequences import Power as Power
     from saltus.densities.sequential import SequentialKDE as SequentialKDE
-    from saltus.estimator import divergence as divergence
-    from saltus.joint.information import mutual_information as mutual_information
-    from saltus.partitions.boxes import Blocks as Blocks
-    from saltus.partitions.boxes import Tree as Tree
     from saltus.divergences.regions import Region as Region
     from saltus.divergences.result import Divergence as Divergence
     from saltus.drift.compare import compare as compare
@@ -50,10 +42,18 @@ if TYPE_CHECKING:
     from saltus.drift.report import Report as Report
     from saltus.errors import InputError as InputError
     from saltus.errors import InputTypeError as InputTypeError
+    from saltus.estimator import divergence as divergence
+    from saltus.joint.information import mutual_information as mutual_information
+    from saltus.monitoring.events import Alarm as Alarm
+    from saltus.monitoring.monitor import Monitor as Monitor
+    from saltus.partitions.boxes import Blocks as Blocks
+    from saltus.partitions.boxes import Tree as Tree
     from saltus.partitions.intervals import Intervals as Intervals
     from saltus.partitions.protocols import Partition as Partition
     from saltus.partitions.protocols import Scheme as Scheme
     from saltus.partitions.spacing import Spacing as Spacing
+    from saltus.sources.file import File as File
+    from saltus.storage.saving import load as load
 else:
     __all__ = list(_HOMES)
 

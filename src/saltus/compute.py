@@ -16,14 +16,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, nogil: bool = True) -> F:
     """Compile `function` on first call, and keep the code on disk where that is possible.
 
     Kernels are serial and release the GIL: Numba's own thread pools either die in a fork or
     abort when called from several threads. Its cache notices changes in one file only, so a
     kernel calls no kernel and reads no constant from another module.
     """
-    options = {"nogil": True, "error_model": "numpy"}
+    options = {"nogil": nogil, "error_model": "numpy"}
     try:
         return cast(F, numba.njit(function, cache=True, **options))
     except RuntimeError:  # nowhere to write: a read-only install and home

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from saltus.arrays import Array
 from saltus.divergences.analysis import DEPENDENCE, Analysis
 from saltus.divergences.measures import measure_named
 from saltus.divergences.result import Divergence
-from saltus.joint.estimator import Joint, joint_rows
 from saltus.errors import InputError, InputTypeError, require_choice
+from saltus.joint.estimator import Joint, joint_rows
+from saltus.partitions.boxes import Tree
 from saltus.partitions.profile import profile_columns, profile_with_scheme, survey_columns
 from saltus.partitions.protocols import Scheme
 from saltus.partitions.spacing import Spacing
@@ -18,8 +20,6 @@ from saltus.sources.columns import kind_mismatch
 from saltus.sources.inputs import default_names, open_values
 from saltus.sources.names import match_names
 from saltus.sources.table import MemoryTable, Table
-from saltus.arrays import Array
-from saltus.partitions.boxes import Tree
 
 
 def divergence(
@@ -58,20 +58,29 @@ def divergence(
         scheme = Spacing() if len(partners) == 1 else Tree()
     if scheme is None and len(partners) > 1:
         own, base = joint_rows(samples, partners.values()), joint_rows(references, partners)
-        return Joint({name: own[partner] for name, partner in partners.items()}, base, dependence).result(chosen, np.random.default_rng(rng))
+        return Joint(
+            {name: own[partner] for name, partner in partners.items()}, base, dependence
+        ).result(chosen, np.random.default_rng(rng))
 
     name, own_name = next(iter(partners.items()))
     if scheme is None:
         profile = profile_columns(references, survey_columns(references, [name]))[name]
     else:
-        profile = profile_with_scheme(_numbers(references, partners, "reference"), scheme, [*partners])
+        profile = profile_with_scheme(
+            _numbers(references, partners, "reference"), scheme, [*partners]
+        )
         if len(partners) > 1:
-            samples, own_name = MemoryTable({"": _numbers(samples, partners.values(), "sample")}), ""
+            samples, own_name = (
+                MemoryTable({"": _numbers(samples, partners.values(), "sample")}),
+                "",
+            )
     tally = tally_columns(samples, {own_name: profile}).get(own_name)
     if tally is None:
         raise kind_mismatch("", samples.kinds[own_name], references.kinds[name])
     analysis = Analysis(tally, dependence)
-    return (analysis.plug_in if estimator == "plugin" else analysis.result)(chosen, own_name or None)
+    return (analysis.plug_in if estimator == "plugin" else analysis.result)(
+        chosen, own_name or None
+    )
 
 
 def _partners(samples: Table, references: Table) -> dict[str, str]:

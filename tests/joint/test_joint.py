@@ -16,7 +16,8 @@ def rmse(estimate, truth, trials):
 # The limits are the required share of the best peer's error: see docs/benchmarks.md.
 def test_accuracy(rng):
     errors = [
-        rmse(lambda c=c: divergence(*c.draw(5000, rng)), c.truth, 4) for c in (SUITE | OTHERS).values()
+        rmse(lambda c=c: divergence(*c.draw(5000, rng)), c.truth, 4)
+        for c in (SUITE | OTHERS).values()
     ]
     assert geometric_mean(errors) < 0.5 * 0.052
 
@@ -50,7 +51,10 @@ def test_a_flipped_correlation_is_found_and_named(rng):
     assert set(list(result.columns)[:2]) == {"x7", "x8"}
     for region in result.regions:
         rule = region.where.replace("above", ">").replace("up to", "<=")
-        shares = [pl.DataFrame(side, [f"x{i}" for i in range(20)]).select(pl.sql_expr(rule).mean()).item() for side in (x, y)]
+        shares = [
+            pl.DataFrame(side, [f"x{i}" for i in range(20)]).select(pl.sql_expr(rule).mean()).item()
+            for side in (x, y)
+        ]
         assert [region.sample_share, region.reference_share] == pytest.approx(shares)
     assert len(result.regions) >= 2
     report = saltus.compare(x, y, joint=True)
@@ -61,7 +65,10 @@ def test_a_flipped_correlation_is_found_and_named(rng):
 def test_increasing_transforms_change_nothing(rng):
     x, y = SUITE["4-d both"].draw(2000, rng)
     assert divergence(np.exp(x) * 1e6, np.exp(y) * 1e6).value == divergence(x, y).value
-    assert mutual_information(1000 * x[:, 0], x[:, 1]).value == mutual_information(x[:, 0], x[:, 1]).value
+    assert (
+        mutual_information(1000 * x[:, 0], x[:, 1]).value
+        == mutual_information(x[:, 0], x[:, 1]).value
+    )
 
 
 def test_sorted_rows_do_not_blind_it(rng):
@@ -99,7 +106,10 @@ def test_mutual_information_of_other_kinds(rng):
     ("call", "message"),
     [
         (lambda x: divergence(x, x[:, :2]), "they have 3 and 2"),
-        (lambda x: divergence({"a": x[:, 0], "b": x[:, 1]}, {"a": x[:, 0], "c": x[:, 1]}), "'c' is on one side"),
+        (
+            lambda x: divergence({"a": x[:, 0], "b": x[:, 1]}, {"a": x[:, 0], "c": x[:, 1]}),
+            "'c' is on one side",
+        ),
         (lambda x: divergence(x[:5], x), "at least 20 rows"),
         (lambda x: divergence(np.tile(x, 70), np.tile(x, 70)), "up to 200 columns"),
         (lambda x: mutual_information(x, x[:-1]), "equally long"),

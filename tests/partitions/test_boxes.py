@@ -17,7 +17,9 @@ def test_plug_in_matches_a_literal_implementation(d, slabs, rng):
 
     for scheme, cuts_of in ((Blocks(cell_size=50), blocks), (Tree(cell_size=50), tree)):
         expected = naive.plug_in(np.transpose(naive.box_counts(x, y, cuts_of)))
-        assert divergence(x, y, scheme=scheme, estimator="plugin").value == pytest.approx(expected, abs=1e-12)
+        assert divergence(x, y, scheme=scheme, estimator="plugin").value == pytest.approx(
+            expected, abs=1e-12
+        )
         assert 0 < divergence(x, y, scheme=scheme).value < expected
 
 

@@ -40,7 +40,8 @@ def test_special_values_have_cells_of_their_own():
     partition = Intervals(cuts=[1], points=[0])
     cells = partition.locate(np.array([-np.inf, -1, -0.0, 1, 1e308, np.inf, np.nan]))
     assert [partition.describe(cell) for cell in cells] == [
-        "exactly -inf", "below 0", "exactly 0", "above 0, up to 1", "above 1", "exactly inf", "missing",
+        "exactly -inf", "below 0", "exactly 0", "above 0, up to 1", "above 1", "exactly inf",
+        "missing",
     ]  # fmt: skip
 
 

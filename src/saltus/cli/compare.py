@@ -17,15 +17,23 @@ Dependence = StrEnum("Dependence", ["auto", "none"])
 
 @options.reads_files
 def compare(
-    sample: Annotated[str, typer.Argument(metavar="SAMPLE", help="The data to examine: a file, glob or folder.")],
+    sample: Annotated[
+        str, typer.Argument(metavar="SAMPLE", help="The data to examine: a file, glob or folder.")
+    ],
     against: options.Against,
     columns: options.Columns = None,
     exclude: options.Exclude = None,
     as_json: options.AsJson = False,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with charts.")] = None,
-    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Also compare each group of rows.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a page with charts.")
+    ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Also compare each group of rows.")
+    ] = None,
     every: Annotated[Period | None, typer.Option(help="The period, if --by names dates.")] = None,
-    joint: Annotated[bool, typer.Option("--joint", help="Also compare all columns at once.")] = False,
+    joint: Annotated[
+        bool, typer.Option("--joint", help="Also compare all columns at once.")
+    ] = False,
     fail_on: Annotated[
         Level | None, typer.Option(help="Exit with status 1 at this verdict or a graver one.")
     ] = None,

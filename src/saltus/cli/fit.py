@@ -11,11 +11,17 @@ from saltus.cli import options
 
 @options.reads_files
 def fit(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="The reference: a file, glob or folder.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Such as reference.saltus.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="The reference: a file, glob or folder.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="Such as reference.saltus.")
+    ],
     columns: options.Columns = None,
     exclude: options.Exclude = None,
-    joint: Annotated[bool, typer.Option("--joint", help="Keep a sample of raw rows, for compare --joint.")] = False,
+    joint: Annotated[
+        bool, typer.Option("--joint", help="Keep a sample of raw rows, for compare --joint.")
+    ] = False,
     scheduler: options.Scheduler = None,
     *,
     source: options.Source,
@@ -26,7 +32,10 @@ def fit(
     options.require_distinct(output, file)
     with options.cluster(scheduler):
         reference = saltus.Reference.fit(
-            source(file), columns=options.names(columns), exclude=options.names(exclude), joint=joint
+            source(file),
+            columns=options.names(columns),
+            exclude=options.names(exclude),
+            joint=joint,
         )
     reference.save(output)
     lines = [

@@ -28,7 +28,8 @@ Columns = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Use only
 Exclude = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Leave these columns out.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Let this Dask scheduler's workers read the files.")
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Let this Dask scheduler's workers read the files."),
 ]
 Source = Callable[[str], File]
 
@@ -61,7 +62,11 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     for name, (kind, text) in _READING.items():
         option = typer.Option(help=text, rich_help_panel="If a file is ambiguous")
         keyword = inspect.Parameter.KEYWORD_ONLY
-        own.append(inspect.Parameter(name, keyword, default=None, annotation=Annotated[kind | None, option]))
+        own.append(
+            inspect.Parameter(
+                name, keyword, default=None, annotation=Annotated[kind | None, option]
+            )
+        )
     run.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
     return run

@@ -26,14 +26,26 @@ _REDRAW_SECONDS = 0.2
 
 @options.reads_files
 def watch(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="CSV or JSON Lines; - for standard input.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="CSV or JSON Lines; - for standard input.")
+    ],
     against: options.Against,
-    run_length: Annotated[int, typer.Option(help="The mean number of rows between false alarms.")] = 10_000,
-    state: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep a checkpoint here, and resume from it.")] = None,
-    adopt_after: Annotated[int | None, typer.Option(metavar="ROWS", help="Take a change that lasts so long as the new reference.")] = None,
+    run_length: Annotated[
+        int, typer.Option(help="The mean number of rows between false alarms.")
+    ] = 10_000,
+    state: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Keep a checkpoint here, and resume from it."),
+    ] = None,
+    adopt_after: Annotated[
+        int | None,
+        typer.Option(metavar="ROWS", help="Take a change that lasts so long as the new reference."),
+    ] = None,
     columns: options.Columns = None,
     exclude: options.Exclude = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON lines in a terminal too.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON lines in a terminal too.")
+    ] = False,
     *,
     source: options.Source,
 ) -> None:
@@ -57,11 +69,17 @@ def watch(
             reached, started = (monitor.count, session.place.lines), time.monotonic()
             if checkpoint and reached != saved and started >= due:
                 checkpoint.save(monitor, session.place)
-                saved, due = reached, started + max(_CHECKPOINT_SECONDS, 10 * (time.monotonic() - started))
+                saved, due = (
+                    reached,
+                    started + max(_CHECKPOINT_SECONDS, 10 * (time.monotonic() - started)),
+                )
         session.finish()
         if checkpoint:
             checkpoint.save(monitor, session.place)
-    rows, bad = wording.plural(monitor.count, "row"), wording.plural(session.place.bad_lines, "bad line")
+    rows, bad = (
+        wording.plural(monitor.count, "row"),
+        wording.plural(session.place.bad_lines, "bad line"),
+    )
     options.tell(f"Watched {rows}, with {bad}.")
 
 
@@ -99,7 +117,11 @@ def _live(session: "Session") -> Iterator["Show"]:
         nonlocal alarms, drawn
         for line, event in events:
             alarms += isinstance(event, Alarm)
-            text = f"line {line} is skipped: {event.reason}" if isinstance(event, BadLine) else repr(event)
+            text = (
+                f"line {line} is skipped: {event.reason}"
+                if isinstance(event, BadLine)
+                else repr(event)
+            )
             live.console.print(Text(plain(text), "red" if isinstance(event, Alarm) else "dim"))
         if events or time.monotonic() > drawn + _REDRAW_SECONDS:
             draw()

@@ -34,8 +34,8 @@ class Bumps:
 
     def pooled(self, spread: float, slots: int = 2**14) -> Bumps:
         """One quick pass that replaces most bumps that share a cell by their centroid."""
-        arrays = map(frozen, (self.centres, self.widths, self.weights))
-        return Bumps(*_pool(*arrays, spread / _CELLS_A_SPREAD, slots))
+        centres, widths, weights = map(frozen, (self.centres, self.widths, self.weights))
+        return Bumps(*_pool(centres, widths, weights, spread / _CELLS_A_SPREAD, slots))
 
     def merged(self, spread: float) -> Bumps:
         """One bump a cell. Past MAX_BUMPS, the lightest ones share ever wider cells."""
@@ -82,7 +82,7 @@ def _pool(
     """Each slot of a small table remembers the last cell that came to it, and that cell's bump."""
     keys, homes = np.full((slots, 2), np.nan), np.zeros(slots, np.int64)
     sums, found = np.empty((len(centres), 4)), 0  # origin, then weighted offset, width and 1
-    rung = scale = 0.0
+    rung, scale = np.int64(0), 0.0
     for i in range(len(centres)):
         x, weight = centres[i], weights[i]
         if weight < 1e-200:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import math
+import os
 from array import array
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self

@@ -34,27 +34,27 @@ class Kernel:
         return float((8 * math.sqrt(math.pi) * self.square / (3 * self.spread**4)) ** 0.2)
 
 
-def _gaussian(u: Floats) -> Floats:
+def _gaussian(u: Floats) -> Any:
     return np.exp(-u * u / 2) / math.sqrt(2 * math.pi)
 
 
-def _epanechnikov(u: Floats) -> Floats:
+def _epanechnikov(u: Floats) -> Any:
     return 0.75 * np.maximum(1 - u * u, 0)
 
 
-def _box(u: Floats) -> Floats:
+def _box(u: Floats) -> Any:
     return 0.5 * (np.abs(u) <= 1)
 
 
-def _triangular(u: Floats) -> Floats:
+def _triangular(u: Floats) -> Any:
     return np.maximum(1 - np.abs(u), 0)
 
 
-def _biweight(u: Floats) -> Floats:
+def _biweight(u: Floats) -> Any:
     return 15 / 16 * np.maximum(1 - u * u, 0) ** 2
 
 
-def _laplace(u: Floats) -> Floats:
+def _laplace(u: Floats) -> Any:
     return 0.5 * np.exp(-np.abs(u))
 
 
@@ -112,5 +112,7 @@ def _checked(function: Callable[[Floats], Floats]) -> Kernel:
         last = size[heights > 1e-17 * heights.max()].max() * 1.001
         core = heights > 1e-4 * heights.max()  # a heavy tail has no variance
         spread = math.sqrt((heights * u * u)[core] @ widths[core])
-        return Kernel(None, function, last if last < 1e8 else math.inf, heights**2 @ widths, spread)
+        return Kernel(
+            None, function, last if last < 1e8 else math.inf, float(heights**2 @ widths), spread
+        )
     raise InputError(f"kernel fails the paper's condition {fault}")

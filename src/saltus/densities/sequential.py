@@ -103,7 +103,7 @@ class SequentialKDE:
         """A pointwise (low, high) for the mean of f_n(x): it covers the noise, not the bias."""
         if not 0 < level < 1:
             raise InputError(f"level must lie between 0 and 1; got {level!r}")
-        # The variance is about f(x) R(K) sum(w_i² / h_i), so that of the root is the same for all x.
+        # The variance is about f(x) R(K) sum(w_i² / h_i), so its root's is the same for all x.
         root = np.sqrt(self.pdf(x))
         error = ndtri((1 + level) / 2) * np.sqrt(self.kernel.square * self._current().energy) / 2
         return np.maximum(root - error, 0) ** 2, (root + error) ** 2

@@ -37,12 +37,10 @@ class Summary:
             return cls(count=count, missing=rows - count)
         weight = float(len(values) if weights is None else weights.sum())
         if weights is None:
-            unit, mean = 1.0, (values / weight).sum()
+            unit, mean = 1.0, float((values / weight).sum())
         else:
-            unit, mean = weights / weight @ weights, weights / weight @ values
-        return cls(
-            Sketch.of(values, weights), count, rows - count, weight, float(unit), float(mean)
-        )
+            unit, mean = float(weights / weight @ weights), float(weights / weight @ values)
+        return cls(Sketch.of(values, weights), count, rows - count, weight, unit, mean)
 
     def __add__(self, other: Summary) -> Summary:
         weight = self.weight + other.weight

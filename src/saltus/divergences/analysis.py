@@ -32,7 +32,9 @@ class Analysis:
             for side in (tally.sample, tally.reference)
         ]
         self.inflation = self._sides[0].between(self._sides[1], *self.sizes)
-        self.p_value = p_value(self.ratios, replace(self.inflation, values=uses * self.inflation.values))
+        self.p_value = p_value(
+            self.ratios, replace(self.inflation, values=uses * self.inflation.values)
+        )
 
     def value(self, measure: Measure) -> float:
         return Estimate(self.ratios, measure).value

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from saltus import wording
 from saltus.divergences.measures import MEASURES
 from saltus.divergences.regions import Region
-from saltus.records import strict_json
 from saltus.partitions.tally import Tally
+from saltus.records import strict_json
 
 if TYPE_CHECKING:
     import polars as pl

@@ -12,11 +12,11 @@ from saltus.drift.verdicts import correct_for_many, judge_column, judge_jointly
 from saltus.errors import InputError, require_choice
 from saltus.joint.estimator import joint_rows
 from saltus.partitions.tally import Tally, tally_columns
+from saltus.sources import progress
 from saltus.sources.columns import DESCRIPTIONS
+from saltus.sources.file import File
 from saltus.sources.inputs import open_table
 from saltus.sources.names import Names, choose_names, find_name, match_names, name_filter
-from saltus.sources.file import File
-from saltus.sources import progress
 from saltus.sources.table import Table
 
 
@@ -55,10 +55,14 @@ def compare(
     if not isinstance(base, Reference):
         base = Reference.of(base, partners, columns is None, joint)
     elif joint and base.kept_rows is None:
-        raise InputError("this reference holds no rows to compare jointly; fit it with joint=True (--joint)")
+        raise InputError(
+            "this reference holds no rows to compare jointly; fit it with joint=True (--joint)"
+        )
 
     comparison = _Comparison(base, partners, lonely, dependence)
-    notes = [f"sample: {note}" for note in table.notes] + [f"reference: {note}" for note in base.notes]
+    notes = [f"sample: {note}" for note in table.notes] + [
+        f"reference: {note}" for note in base.notes
+    ]
     report = replace(comparison.report(table), notes=notes)
     if by is not None and report.compared:
         date_format = sample.date_format if isinstance(sample, File) else None
@@ -105,7 +109,9 @@ class _Comparison:
         tallies = tally_columns(
             table, {own: profiles[name] for name, own in self.partners.items() if name in profiles}
         )
-        results = [self._examine(name, table, tallies.get(own)) for name, own in self.partners.items()]
+        results = [
+            self._examine(name, table, tallies.get(own)) for name, own in self.partners.items()
+        ]
         compared = [result for result in results if isinstance(result, Compared)]
         skipped = [result for result in results if isinstance(result, Skipped)] + self.lonely
         ranked: list[Compared | Skipped] = [
@@ -144,6 +150,9 @@ class _Comparison:
         if expected is None and not tally.sample.cells[0]:
             return Skipped(name, "no values on either side")
         kind = "numeric" if (expected or found) == "numeric" else "categorical"
-        strays = {"sample": table.strays.get(self.partners[name]), "reference": self.reference.strays.get(name)}
+        strays = {
+            "sample": table.strays.get(self.partners[name]),
+            "reference": self.reference.strays.get(name),
+        }
         notes = [f"in the {side}, {note}" for side, note in strays.items() if note]
         return judge_column(name, kind, tally, self.dependence, notes)

@@ -35,7 +35,9 @@ class Reference:
     strays: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, table: Any, *, columns: Names = None, exclude: Names = None, joint: bool = False) -> Reference:
+    def fit(
+        cls, table: Any, *, columns: Names = None, exclude: Names = None, joint: bool = False
+    ) -> Reference:
         """Summarise a frame or a file.
 
         Args:
@@ -60,7 +62,15 @@ class Reference:
                 del surveys[name]
         kept_rows = joint_rows(table, surveys) if joint else None
         strays = {name: note for name, note in table.strays.items() if name in surveys}
-        return cls(table.rows, [*names], profile_columns(table, surveys), skipped, kept_rows, [*table.notes], strays)
+        return cls(
+            table.rows,
+            [*names],
+            profile_columns(table, surveys),
+            skipped,
+            kept_rows,
+            [*table.notes],
+            strays,
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `saltus.load` opens. It is replaced whole or not at all."""

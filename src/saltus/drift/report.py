@@ -92,7 +92,11 @@ class Report(Mapping[str, Compared | Skipped]):
     @property
     def verdict(self) -> str:
         """The gravest verdict, those on the joint result and the groups included."""
-        verdicts = [result.verdict for result in (*self.compared, self.joint, *self.groups.values()) if result]
+        verdicts = [
+            result.verdict
+            for result in (*self.compared, self.joint, *self.groups.values())
+            if result
+        ]
         return max(["stable", *verdicts], key=VERDICTS.index)
 
     def to_dict(self) -> dict[str, Any]:
@@ -114,7 +118,10 @@ class Report(Mapping[str, Compared | Skipped]):
         import polars as pl
 
         if self.groups:
-            frames = (g.to_frame().select(pl.lit(label).alias("group"), pl.all()) for label, g in self.groups.items())
+            frames = (
+                g.to_frame().select(pl.lit(label).alias("group"), pl.all())
+                for label, g in self.groups.items()
+            )
             return pl.concat(frames)
 
         texts = dict.fromkeys(["name", "kind", "verdict"], pl.String)

@@ -8,12 +8,12 @@ import numpy as np
 from saltus.arrays import Floats
 from saltus.divergences.analysis import LEVEL, Analysis
 from saltus.divergences.measures import MEASURES
-from saltus.drift.report import VERDICTS, Compared
 from saltus.divergences.result import Divergence
+from saltus.drift.report import VERDICTS, Compared
 from saltus.joint.estimator import Joint
-from saltus.sources.columns import Column
 from saltus.partitions.categories import Categories
 from saltus.partitions.tally import Tally
+from saltus.sources.columns import Column
 
 _PSI_LIMITS = (0.1, 0.25)
 
@@ -30,13 +30,20 @@ def judge_column(name: str, kind: str, tally: Tally, dependence: str, notes: lis
     return _judged(analysis.result(MEASURES["kl"], name or None), name, kind, psi, notes)
 
 
-def judge_jointly(sample: Mapping[str, Column], reference: Mapping[str, Column], dependence: str) -> Compared:
+def judge_jointly(
+    sample: Mapping[str, Column], reference: Mapping[str, Column], dependence: str
+) -> Compared:
     joint = Joint(sample, reference, dependence)
-    result, psi = joint.result(MEASURES["kl"], np.random.default_rng(0)), joint.fit.value(MEASURES["psi"])
+    result, psi = (
+        joint.result(MEASURES["kl"], np.random.default_rng(0)),
+        joint.fit.value(MEASURES["psi"]),
+    )
     return _judged(result, "all columns", "joint", psi)
 
 
-def _judged(result: Divergence, name: str, kind: str, psi: float, notes: Iterable[str] = ()) -> Compared:
+def _judged(
+    result: Divergence, name: str, kind: str, psi: float, notes: Iterable[str] = ()
+) -> Compared:
     return Compared(
         **vars(result),
         name=name,

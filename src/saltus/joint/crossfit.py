@@ -55,7 +55,9 @@ class CrossFit:
             MemoryTable({"held out": scores[0, side], "seen": scores[1, side]})
             for side in (labels, ~labels)
         )
-        tallies = tally_columns(sample, profile_columns(reference, survey_columns(reference, sample.kinds)))
+        tallies = tally_columns(
+            sample, profile_columns(reference, survey_columns(reference, sample.kinds))
+        )
         # A row is tested once and trains the other folds' scorers, so its noise enters twice.
         self.held_out = Analysis(tallies["held out"], dependence, uses=2)
         self._seen = Analysis(tallies["seen"], dependence)
@@ -72,7 +74,9 @@ class CrossFit:
         ranked = {names[i]: float(shares[i]) for i in np.argsort(-shares, kind="stable")}
         interval = held_out.interval[0], high
         bound = held_out.lower_bound or self.held_out.value(MEASURES["kl"]) > _RESOLVABLE
-        return replace(held_out, value=value, interval=interval, lower_bound=bound, regions=[], columns=ranked)
+        return replace(
+            held_out, value=value, interval=interval, lower_bound=bound, regions=[], columns=ranked
+        )
 
     def _shares(self, columns: int, rng: np.random.Generator) -> Floats:
         """How much shuffling each column moves the scores."""

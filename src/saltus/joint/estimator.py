@@ -29,16 +29,22 @@ def joint_rows(table: Table, names: Collection[str], columns: int = 0) -> dict[s
     """The bounded sample of rows that joint estimates work on, if there are `columns` in all."""
     columns = columns or len(names)
     if columns > MAX_COLUMNS:
-        raise InputError(f"a joint estimate takes up to {MAX_COLUMNS} columns; choose among these {columns:,}")
+        raise InputError(
+            f"a joint estimate takes up to {MAX_COLUMNS} columns; choose among these {columns:,}"
+        )
     if table.rows < MIN_ROWS:
-        raise InputError(f"a joint estimate needs at least {MIN_ROWS} rows a side; got {table.rows}")
+        raise InputError(
+            f"a joint estimate needs at least {MIN_ROWS} rows a side; got {table.rows}"
+        )
     return sample_rows(table, names, min(MAX_ROWS, _MAX_VALUES // max(columns, 1)))
 
 
 class Joint:
     """Two samples of rows with the same columns, cross-fitted."""
 
-    def __init__(self, sample: Mapping[str, Column], reference: Mapping[str, Column], dependence: str) -> None:
+    def __init__(
+        self, sample: Mapping[str, Column], reference: Mapping[str, Column], dependence: str
+    ) -> None:
         self._columns = {name: _pooled(name, sample[name], reference[name]) for name in sample}
         n, m = rows_in(sample), rows_in(reference)
         self._labels = np.arange(n + m) < n
@@ -52,13 +58,21 @@ class Joint:
 
 
 def with_rules(
-    result: Divergence, columns: Mapping[str, Column], labels: np.ndarray, measure: Measure, fit: CrossFit
+    result: Divergence,
+    columns: Mapping[str, Column],
+    labels: np.ndarray,
+    measure: Measure,
+    fit: CrossFit,
 ) -> Divergence:
     if result.p_value >= LEVEL:
         return result
-    leading = {name for name in list(result.columns)[:_COLUMNS_IN_RULES] if result.columns[name] > 0.02}
+    leading = {
+        name for name in list(result.columns)[:_COLUMNS_IN_RULES] if result.columns[name] > 0.02
+    }
     chosen = {name: values for name, values in columns.items() if name in leading}
-    return replace(result, regions=find_rules(chosen, labels, measure, fit.held_out.inflation.values))
+    return replace(
+        result, regions=find_rules(chosen, labels, measure, fit.held_out.inflation.values)
+    )
 
 
 def _pooled(name: str, sample: Column, reference: Column) -> Column:

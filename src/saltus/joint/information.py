@@ -34,7 +34,9 @@ def mutual_information(
     require_choice("dependence", dependence, DEPENDENCE)
     tables = {"x": open_values(x, "x"), "y": open_values(y, "y")}
     if tables["x"].rows != tables["y"].rows:
-        raise InputError(f"x and y must be equally long; got {tables['x'].rows:,} and {tables['y'].rows:,} rows")
+        raise InputError(
+            f"x and y must be equally long; got {tables['x'].rows:,} and {tables['y'].rows:,} rows"
+        )
     width = sum(len(table.kinds) for table in tables.values())
     clash = set(tables["x"].kinds) & set(tables["y"].kinds)
     columns: dict[str, Column] = {}
@@ -58,5 +60,7 @@ def mutual_information(
     labels = np.arange(n * copies) < n
     fit = CrossFit(replace(features, values=paired), labels, np.tile(folds, copies), dependence)
     result = fit.result(MEASURES["kl"], list(columns), generator)
-    columns = {name: columns[name][rows[side]] for name, side in zip(columns, in_y.tolist(), strict=True)}
+    columns = {
+        name: columns[name][rows[side]] for name, side in zip(columns, in_y.tolist(), strict=True)
+    }
     return replace(with_rules(result, columns, labels, MEASURES["kl"], fit), measure="mi")

@@ -44,10 +44,16 @@ class Patches:
             chance = expit(odds)
             information = weights * chance * (1 - chance)
             # Each row's score, its information and the variance of its score.
-            sums = np.column_stack([weights * (labels - chance), information, weights * information])
-            unevenness = {view: _unevenness(_binned(positions, view, _COARSE, sums)) for view in views}
+            sums = np.column_stack(
+                [weights * (labels - chance), information, weights * information]
+            )
+            unevenness = {
+                view: _unevenness(_binned(positions, view, _COARSE, sums)) for view in views
+            }
             views = sorted(views, key=unevenness.__getitem__, reverse=True)
-            views = [view for view in views[:_SHORTLIST] if unevenness[view] > _UNEVEN or view in tables]
+            views = [
+                view for view in views[:_SHORTLIST] if unevenness[view] > _UNEVEN or view in tables
+            ]
             if not views:
                 break
             for view in views[:3]:
@@ -68,7 +74,9 @@ class Patches:
 
 def positions_of(scores: Array) -> Array:
     """Standard scores as whole positions: finest in the bulk, but with room left for the tails."""
-    return np.minimum(ndtr(scores.T / np.float32(1.4)) * _LEVELS, _LEVELS - 1).astype(np.uint8, order="C")
+    return np.minimum(ndtr(scores.T / np.float32(1.4)) * _LEVELS, _LEVELS - 1).astype(
+        np.uint8, order="C"
+    )
 
 
 def _cells(positions: Array, view: tuple[int, ...], size: int) -> Ints:

@@ -1,4 +1,4 @@
-"""A sparse logistic model on products of features: exact for normal laws, and a start for others."""
+"""A sparse logistic model on products of features: exact for normal laws, else a start."""
 
 from __future__ import annotations
 
@@ -103,7 +103,7 @@ def _discoveries(statistics: Array, families: Array) -> Ints:
         members = np.flatnonzero(families == family)
         members = members[np.argsort(-statistics.flat[members], kind="stable")]
         rate = _FALSE_DISCOVERIES[family == 3] * np.arange(1, len(members) + 1) / len(members)
-        top = members[: _MAX_TERMS]
+        top = members[:_MAX_TERMS]
         passing = np.flatnonzero(chdtrc(1, statistics.flat[top]) < rate[: len(top)])
         chosen.append(members[: passing.max(initial=-1) + 1])
     # Higher terms often only echo lower ones, so they wait until those have been fitted.

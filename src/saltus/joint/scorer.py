@@ -28,7 +28,9 @@ class Scorer:
         directions = polynomial.directions()
         directions /= np.maximum((features @ directions).std(axis=0), 1e-3)
         positions = positions_of(features @ directions)
-        return cls(polynomial, directions, Patches.fit(positions, polynomial(features), labels, weights))
+        return cls(
+            polynomial, directions, Patches.fit(positions, polynomial(features), labels, weights)
+        )
 
     @property
     def used(self) -> Mask:
@@ -38,4 +40,3 @@ class Scorer:
 
     def __call__(self, features: Array) -> Floats:
         return self.polynomial(features) + self.patches(positions_of(features @ self.directions))
-

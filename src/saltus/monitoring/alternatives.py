@@ -11,7 +11,15 @@ from saltus.monitoring.symbols import Symbols
 # Each with its share of the false alarms. A large change is found quickly even with a small one.
 _SHIFTS = {0.25: 0.04, 0.5: 0.15, 1.0: 0.025, 2.0: 0.005}
 _SCALES = {1.15: 0.02, 1.4: 0.12, 2.2: 0.02, 1 / 1.15: 0.02, 1 / 1.4: 0.06, 1 / 2.2: 0.01}
-_RIPPLES = {(3, 0.3): 0.01, (4, 0.3): 0.02, (3, 0.7): 0.005, (4, 0.7): 0.01, (6, 0.6): 0.005}
+_RIPPLES = {4: 0.004, 6: 0.004}
+# Two normal parts with the mean and variance of one: the first's weight, and its mean and spread.
+_SHAPES = {
+    (0.5, 0.82, 0.57): 0.02,  # flat-topped
+    (0.5, 0.93, 0.37): 0.005,  # two modes
+    (0.85, 0.0, 0.75): 0.01,  # heavy tails
+    (0.75, -0.35, 0.65): 0.01,  # skewed, each way
+    (0.75, 0.35, 0.65): 0.01,
+}
 _ONE_SYMBOL = 0.002
 _COMMON = 0.08
 
@@ -32,8 +40,9 @@ def _changes(law: Floats, ordered: bool) -> Iterator[tuple[float, Floats]]:
         scores = ndtri(np.minimum(ranks, 1))
         moved = [(w, ndtr(scores - s * d)) for d, w in _SHIFTS.items() for s in (-1, 1)]
         moved += [(w, ndtr(scores / scale)) for scale, w in _SCALES.items()]
-        for (waves, height), w in _RIPPLES.items():
-            ripple = height * np.sin(waves * np.pi * ranks) / (waves * np.pi)
+        moved += [(w, _two_parts(scores, *shape)) for shape, w in _SHAPES.items()]
+        for waves, w in _RIPPLES.items():
+            ripple = 0.6 * np.sin(waves * np.pi * ranks) / (waves * np.pi)
             moved += [(w, ranks - ripple), (w, ranks + ripple)]
         for share, reached in moved:
             yield share, np.append(np.maximum(np.diff(reached) * mass, 1e-12), law[-2:])
@@ -49,3 +58,10 @@ def _changes(law: Floats, ordered: bool) -> Iterator[tuple[float, Floats]]:
             other = law / (1 - usual) / (1 + new_odds)
             other[symbol] = new_odds / (1 + new_odds)
             yield _ONE_SYMBOL * (1 + 10 * usual + 5 * (symbol >= len(law) - 2)), other
+
+
+def _two_parts(scores: Floats, weight: float, mean: float, spread: float) -> Floats:
+    other_mean = -weight * mean / (1 - weight)
+    other_spread = np.sqrt((1 - weight * (mean**2 + spread**2)) / (1 - weight) - other_mean**2)
+    first, second = ndtr((scores - mean) / spread), ndtr((scores - other_mean) / other_spread)
+    return np.asarray(weight * first + (1 - weight) * second)

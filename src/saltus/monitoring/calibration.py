@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtri
 
-from saltus.arrays import Array, Floats, Ints
+from saltus.arrays import Floats, Ints
 from saltus.compute import kernel
 from saltus.monitoring import cusum
 from saltus.monitoring.alternatives import alternatives
@@ -18,8 +18,8 @@ _LARGEST_STEP = 3.0  # so that no single value, however odd, raises an alarm
 _DOUBT = 1.0  # standard errors of the reference, by which each lane leans toward no change
 
 
-def calibrate(symbols: Symbols, inflation: float, run_length: float) -> Array:
-    """The CUSUMs' increments by symbol and lane, for one false alarm in `run_length` rows.
+def calibrate(symbols: Symbols, inflation: float, run_length: float) -> tuple[Floats, Floats]:
+    """The log ratios by symbol and lane, and thresholds for an alarm in `run_length` rows.
 
     `inflation` is the reference's serial dependence, which is modelled as a Gaussian AR(1).
     """
@@ -38,16 +38,22 @@ def calibrate(symbols: Symbols, inflation: float, run_length: float) -> Array:
         stretches = np.clip(sums.var(axis=0) / (span * spreads**2 + 1e-12), 1, 2 * inflation)
     ratios -= _DOUBT * spreads * np.sqrt(stretches / symbols.counts.sum())
     # A lane's false alarms come at a rate near |drift| e^-threshold.
-    handicaps = np.log((1e-9 + np.minimum(-drifts, 0.25).clip(0) / stretches) / (shares / shares.sum()))
+    handicaps = np.log(
+        (1e-9 + np.minimum(-drifts, 0.25).clip(0) / stretches) / (shares / shares.sum())
+    )
     # With a low threshold, a slow lane would be raised so often that the column never returned.
     floors = np.clip(6 - 20 * -drifts / stretches, 1, 6)
 
-    def table(level: float) -> Array:
-        return np.asarray(ratios / (stretches * np.maximum(level + handicaps, floors)))
+    def table(level: float) -> tuple[Floats, Floats]:
+        return ratios / stretches, np.maximum(level + handicaps, floors)
 
     def log_run_length(level: float, rows: int = len(stream)) -> float:
-        events = cusum.events(stream[:rows], cusum.new_bank(table(level)))
-        return math.log(rows / (1 + sum(kind == cusum.ALARM for _, kind in events)))
+        turns = [
+            position for position, _ in cusum.events(stream[:rows], cusum.new_bank(*table(level)))
+        ]
+        watching = np.diff([0, *turns, rows])[::2]
+        # Time spent changed counts only so far, or alarms that never clear would pass for few.
+        return math.log(min(rows, 1.5 * watching.sum() + 1) / len(watching))
 
     if np.count_nonzero(symbols.counts) < 2:  # a constant raises no false alarms at any level
         return table(math.log(target))
@@ -56,7 +62,9 @@ def calibrate(symbols: Symbols, inflation: float, run_length: float) -> Array:
         level += max(-2.5, math.log(aim) - log_run_length(level, rows)) * 1.1
     if target > aim:
         slope = (math.log(aim) - log_run_length(level - 2)) / 2
-        level += math.log(target / aim) / min(max(slope, 0.5), 1.15) * (1.25 if inflation > 1 else 1)
+        level += (
+            math.log(target / aim) / min(max(slope, 0.5), 1.15) * (1.25 if inflation > 1 else 1)
+        )
     return table(level)
 
 

@@ -38,22 +38,29 @@ class Alarm:
 
     def __repr__(self) -> str:
         where = "; ".join(region.change for region in self.regions)
-        return f"row {self.index:,}: {_subject(self.column)} changed from about row {self.start:,} ({where})"
+        subject = _subject(self.column)
+        return f"row {self.index:,}: {subject} changed from about row {self.start:,} ({where})"
 
 
 @dataclass(frozen=True, repr=False)
 class Return:
-    """A changed column is watched again: it is back at its reference, or has `adopted` a new one."""
+    """A changed column is watched again: it is back to its reference, or `adopted` a new one."""
 
     index: int
     column: str | None
     adopted: bool = False
 
     def to_dict(self) -> dict[str, Any]:
-        return {"event": "adopt" if self.adopted else "return", "index": self.index, "column": self.column}
+        return {
+            "event": "adopt" if self.adopted else "return",
+            "index": self.index,
+            "column": self.column,
+        }
 
     def __repr__(self) -> str:
-        what = "takes its new level as the reference" if self.adopted else "is back to the reference"
+        what = (
+            "takes its new level as the reference" if self.adopted else "is back to the reference"
+        )
         return f"row {self.index:,}: {_subject(self.column)} {what}"
 
 

@@ -47,7 +47,9 @@ class LineReader:
         if cells == self._header or not any(cells):
             return None
         if len(cells) < len(self._header) or any(cells[len(self._header) :]):
-            raise InputError(f"it has {wording.plural(len(cells), 'field')}, not {len(self._header)}")
+            raise InputError(
+                f"it has {wording.plural(len(cells), 'field')}, not {len(self._header)}"
+            )
         return self._row(dict(zip(self._header, cells, strict=False)))
 
     def _first(self, line: str) -> dict[str, Any] | None:
@@ -64,7 +66,9 @@ class LineReader:
                 row = self._row(dict(zip(self._columns, cells, strict=True)))
                 self._header = self._columns
                 return row
-        raise InputError(f"it is not a header with the reference's columns, such as {[*self._kinds][0]!r}")
+        raise InputError(
+            f"it is not a header with the reference's columns, such as {min(self._kinds)!r}"
+        )
 
     def _from_json(self, line: str) -> dict[str, Any]:
         try:
@@ -77,14 +81,18 @@ class LineReader:
 
     def _row(self, cells: Mapping[str, Any]) -> dict[str, Any]:
         partners = _partners(tuple(self._kinds), tuple(cells))
-        return {name: self._value(name, cells.get(partners.get(name, name))) for name in self._kinds}
+        return {
+            name: self._value(name, cells.get(partners.get(name, name))) for name in self._kinds
+        }
 
     def _value(self, name: str, cell: Any) -> float | str | None:
         if cell is None or (isinstance(cell, float) and cell != cell):
             return None
         if self._kinds[name] != "numeric":
             return tidy_label(str(cell))
-        decimal = self._file.decimal or ("," if self._separator == ";" and "," in str(cell) else ".")
+        decimal = self._file.decimal or (
+            "," if self._separator == ";" and "," in str(cell) else "."
+        )
         try:
             return parse_number(str(cell), decimal)
         except ValueError:
@@ -98,6 +106,9 @@ def _partners(wanted: tuple[str, ...], offered: tuple[str, ...]) -> dict[str, st
 
 def _split(line: str, separator: str) -> list[str]:
     try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        return [
+            cell.strip()
+            for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        ]
     except csv.Error as error:
         raise InputError(str(error)) from None

@@ -17,7 +17,7 @@ from saltus.drift.reference import Reference, open_reference
 from saltus.errors import InputError, require_choice
 from saltus.monitoring.events import Alarm, Return
 from saltus.monitoring.watcher import Watcher
-from saltus.sources.columns import for_counting, is_missing, kind_mismatch
+from saltus.sources.columns import Kind, for_counting, is_missing, kind_mismatch
 from saltus.sources.inputs import default_names, open_table
 from saltus.sources.names import Names, choose_names, match_names, name_filter
 from saltus.sources.table import Table
@@ -42,6 +42,17 @@ class Monitor:
     [True]
     """
 
+    run_length: float
+    adopt_after: int | None
+    #: The reference's columns in order, watched or not.
+    columns: list[str]
+    #: How many rows have been seen.
+    count: int
+    #: The latest returns to the reference, oldest first.
+    returns: deque[Return]
+    watchers: list[Watcher]
+    _only: Watcher | None
+
     def __init__(
         self,
         reference: Any,
@@ -56,11 +67,12 @@ class Monitor:
         if not (isinstance(run_length, Real) and 50 <= float(run_length) <= 1e15):
             raise InputError(f"run_length must lie between 50 and 1e15; got {run_length!r}")
         if adopt_after is not None and not (
-            isinstance(adopt_after, Integral) and MIN_REFERENCE_ROWS <= int(adopt_after) <= _MAX_ADOPT_AFTER
+            isinstance(adopt_after, Integral)
+            and MIN_REFERENCE_ROWS <= int(adopt_after) <= _MAX_ADOPT_AFTER
         ):
             raise InputError(
-                f"adopt_after must be an integer from {MIN_REFERENCE_ROWS} to {_MAX_ADOPT_AFTER:,}; "
-                f"got {adopt_after!r}"
+                f"adopt_after must be an integer from {MIN_REFERENCE_ROWS} to "
+                f"{_MAX_ADOPT_AFTER:,}; got {adopt_after!r}"
             )
         base = open_reference(reference, name_filter(columns, exclude))
         offered = base.columns if isinstance(base, Reference) else list(base.kinds)
@@ -69,32 +81,33 @@ class Monitor:
             base = Reference.of(base, names, screen=columns is None and len(names) > 1, joint=False)
         profiles = {name: base.profiles[name] for name in names if name in base.profiles}
         if not profiles:
-            raise InputError(f"reference has no column to watch: {names[0]!r} is {base.skipped[names[0]]}")
+            raise InputError(
+                f"reference has no column to watch: {names[0]!r} is {base.skipped[names[0]]}"
+            )
         if base.rows < MIN_REFERENCE_ROWS:
             raise InputError(f"reference needs at least {MIN_REFERENCE_ROWS} rows; got {base.rows}")
 
         self.run_length, self.adopt_after, self.dependence = run_length, adopt_after, dependence
-        #: The reference's columns in order, watched or not.
-        self.columns = offered
-        #: How many rows have been seen.
-        self.count = 0
-        #: The latest returns to the reference, oldest first.
-        self.returns = deque[Return](maxlen=_KEPT_RETURNS)
+        self.columns, self.count, self.returns = offered, 0, deque(maxlen=_KEPT_RETURNS)
         # The columns share the false alarms, but a constant one has none to share.
-        each = run_length * max(1, sum(np.count_nonzero(p.counts.cells) > 1 for p in profiles.values()))
+        each = run_length * max(
+            1, sum(np.count_nonzero(p.counts.cells) > 1 for p in profiles.values())
+        )
         self.watchers = list(
-            in_threads(lambda n: Watcher(n, profiles[n], each, adopt_after or 0, dependence), profiles)
+            in_threads(
+                lambda n: Watcher(n, profiles[n], each, adopt_after or 0, dependence), profiles
+            )
         )
         self._only = self.watchers[0] if len(self.watchers) == 1 else None
 
     def update(self, values: Any) -> list[Alarm]:
-        """Take a value, a row as a mapping, or many of either. If this fails, nothing has changed."""
+        """Take a value, a row as a mapping, or many. If this fails, nothing has changed."""
         only = self._only
-        if only and type(values) is only.plain_type:
-            event = only.take_one(values, self.count)
-            self.count += 1
-            return self._sort_out([event]) if event else []
-        return self._update_otherwise(values)
+        if only is None or type(values) is not only.plain_type:
+            return self._update_otherwise(values)
+        self.count += 1
+        found = only.take_one(values)
+        return self._sort_out([only.report(found, self.count - 1)]) if found else []
 
     def _update_otherwise(self, values: Any) -> list[Alarm]:
         only = self._only
@@ -104,8 +117,8 @@ class Monitor:
             return self.update(float(values))
         if isinstance(values, Mapping) and all(w.takes(values.get(w.name)) for w in self.watchers):
             self.count += 1
-            events = (w.take_one(values[w.name], self.count - 1) for w in self.watchers)
-            return self._sort_out([event for event in events if event])
+            found = [(w, w.take_one(values[w.name])) for w in self.watchers]
+            return self._sort_out([w.report(event, self.count - 1) for w, event in found if event])
         return self._update_table(self._as_table(values))
 
     @property
@@ -132,18 +145,29 @@ class Monitor:
 
     def __repr__(self) -> str:
         columns = wording.plural(len(self.watchers), "column")
-        return f"<Monitor of {columns} after {wording.plural(self.count, 'row')}, {len(self.changed)} changed>"
+        rows = wording.plural(self.count, "row")
+        return f"<Monitor of {columns} after {rows}, {len(self.changed)} changed>"
 
     def _as_table(self, values: Any) -> Table:
-        if isinstance(values, Mapping) and not any(np.ndim(value) for value in values.values()):
-            values = [values]
-        elif values is None or np.isscalar(values):
+        if (
+            (isinstance(values, Mapping) and not any(np.ndim(value) for value in values.values()))
+            or values is None
+            or np.isscalar(values)
+        ):
             values = [values]
         if isinstance(values, list) and values and isinstance(values[0], Mapping):
-            keys = match_names([w.name for w in self.watchers], {key for row in values for key in row})
+            keys = match_names(
+                [w.name for w in self.watchers], {key for row in values for key in row}
+            )
             if keys:  # a key that a row lacks is a missing value
-                values = {w.name: [row.get(keys.get(w.name)) for row in values] for w in self.watchers}
-        elif not self._only and isinstance(values, list | tuple | np.ndarray) and np.shape(values[:1]) == (1,):
+                values = {
+                    w.name: [row.get(keys.get(w.name)) for row in values] for w in self.watchers
+                }
+        elif (
+            not self._only
+            and isinstance(values, list | tuple | np.ndarray)
+            and np.shape(values[:1]) == (1,)
+        ):
             values = [list(values)]
         return open_table(values, "values", allow_empty=True)
 
@@ -157,9 +181,11 @@ class Monitor:
             partners = dict(zip(self.columns, table.kinds, strict=True))
         for watcher in self.watchers:
             if watcher.name not in partners:
-                raise InputError(f"values lacks the column {watcher.name!r}; it has {list(table.kinds)[:5]}")
+                raise InputError(
+                    f"values lacks the column {watcher.name!r}; it has {list(table.kinds)[:5]}"
+                )
             own, expected = partners[watcher.name], watcher.profile.kind
-            usable = (expected,) if expected else ("numeric", "categorical")
+            usable: tuple[Kind, ...] = (expected,) if expected else ("numeric", "categorical")
             if table.kinds[own] not in usable and not is_missing(table.whole(own)).all():
                 raise kind_mismatch(watcher.name, table.kinds[own], usable[0])
 

@@ -88,12 +88,15 @@ class Session:
 
     def _require_format(self) -> None:
         if self._reader.absent:
-            raise InputError(f"{self._file} lacks the column {self._reader.absent[0]!r}; leave it out with --exclude")
+            raise InputError(
+                f"{self._file} lacks the column {self._reader.absent[0]!r}; "
+                "leave it out with --exclude"
+            )
         if not self._reader.knows_format and self.place.lines >= _LINES_TO_FIND_FORMAT:
             self.finish()
 
     def _unread(self, lines: list[bytes]) -> list[bytes]:
-        """Pass over what the checkpoint covers, if this is the same input; else carry on with it."""
+        """Pass over what the checkpoint covers, if this is the same input; else carry on."""
         if self._held is not None:
             lines, opening = self._held + lines, self.place.opening
             same = np.array_equal([*map(zlib.crc32, lines[: len(opening)])], opening[: len(lines)])

@@ -32,9 +32,9 @@ class Symbols:
         if isinstance(partition, Intervals):
             seen, once = _along_the_line(partition, cells[:-1])
         elif isinstance(partition, Categories):
-            common = min(_MAX_CATEGORIES, np.count_nonzero(cells[:-2] >= _FEWEST))
+            common = min(_MAX_CATEGORIES, int(np.count_nonzero(cells[:-2] >= _FEWEST)))
             seen = np.minimum(np.argsort(np.argsort(-cells[:-1], kind="stable")), common)
-            seen, once = np.where(cells[:-1] > 0, seen, -1), np.count_nonzero(cells[:-2] == 1)
+            seen, once = np.where(cells[:-1] > 0, seen, -1), int(np.sum(cells[:-2] == 1))
         else:
             seen, once = np.array([-1]), 0
         unseen = seen.max() + 1

@@ -23,10 +23,13 @@ from saltus.sources.columns import Column, as_column, is_missing, kind_of
 from saltus.sources.table import MemoryTable
 
 RECENT_ROWS = 2000
+_NOTHING = np.zeros(0)
 
 
 class Watcher:
-    def __init__(self, name: str, profile: Profile, run_length: float, adopt_after: int, dependence: str) -> None:
+    def __init__(
+        self, name: str, profile: Profile, run_length: float, adopt_after: int, dependence: str
+    ) -> None:
         self.name, self._memory = name, max(RECENT_ROWS, adopt_after)
         self.recent = deque[Any](maxlen=self._memory)
         self._run_length, self._adopt_after, self._dependence = run_length, adopt_after, dependence
@@ -41,14 +44,12 @@ class Watcher:
         """Can `take_one` have this value as it is?"""
         return type(value) is self.plain_type
 
-    def take_one(self, value: Any, index: int) -> Alarm | Return | None:
-        if self.plain_type is str:
-            symbol = self._of_label.get(value, self._unseen)
-        else:
-            symbol = self._of_run[bisect_left(self._tops, value) if value == value else -1]
+    def take_one(self, value: Any) -> int:
+        """The event that this value causes, or 0."""
         self.recent.append(value)
-        found = self._step(symbol)
-        return self._report(found & 3, index, np.zeros(0)) if found else None
+        if self.plain_type is str:
+            return self._step(self._of_label.get(value, self._unseen))
+        return self._step(self._of_run[bisect_left(self._tops, value) if value == value else -1])
 
     def take_many(self, values: Column, index: int) -> list[Alarm | Return]:
         """`index` is the row of the first value."""
@@ -63,11 +64,11 @@ class Watcher:
                 if event == cusum.ADOPT:
                     taken = position + 1
                     break
-                reports.append(self._report(event, index + position, values[: position + 1]))
+                reports.append(self.report(event, index + position, values[: position + 1]))
             self.recent.extend(_listed(values[:taken][-self._memory :]))
             values, index = values[taken:], index + taken
             if event == cusum.ADOPT:
-                reports.append(self._report(event, index - 1, values[:0]))
+                reports.append(self.report(event, index - 1))
         return reports
 
     def adopt(self) -> None:
@@ -84,8 +85,8 @@ class Watcher:
         self.profile, self.symbols = profile, Symbols.of(profile)
         serial = Inflation.of(profile.counts.blocks) if self._dependence == "auto" else Inflation()
         counts, inflation = tuple(self.symbols.counts), max(serial.values, serial.missing)
-        increments = _increments(counts, self.symbols.ordered, inflation, self._run_length)
-        self.bank = cusum.new_bank(increments, self._adopt_after)
+        lanes = _calibrated(counts, self.symbols.ordered, inflation, self._run_length)
+        self.bank = cusum.new_bank(*lanes, self._adopt_after)
         self._prepare_for_single_values()
 
     def _prepare_for_single_values(self) -> None:
@@ -109,7 +110,7 @@ class Watcher:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_step"}
 
-    def _report(self, event: int, index: int, latest: Column) -> Alarm | Return:
+    def report(self, event: int, index: int, latest: Column = _NOTHING) -> Alarm | Return:
         """`latest` are the values up to row `index` that are not yet among the recent ones."""
         if event == cusum.ADOPT:
             self.adopt()
@@ -127,7 +128,9 @@ class Watcher:
 
 
 @lru_cache(maxsize=64)
-def _increments(counts: tuple[float, ...], ordered: bool, inflation: float, run_length: float) -> Array:
+def _calibrated(
+    counts: tuple[float, ...], ordered: bool, inflation: float, run_length: float
+) -> tuple[Array, Array]:
     """Continuous columns of one length have the same counts, so they share a calibration."""
     return calibrate(Symbols(np.zeros(0, int), np.array(counts), ordered), inflation, run_length)
 

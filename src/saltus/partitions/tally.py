@@ -22,6 +22,7 @@ from saltus.sources.table import Table
 
 _NEW_ATOM_EVIDENCE = 8.0
 _MAX_NEW_ATOMS = 64
+_SURELY_NEW = 25  # times in the probe
 
 
 @dataclass(frozen=True)
@@ -105,14 +106,16 @@ def _new_values(look: _Look, profile: Profile) -> Intervals | Categories | None:
     partition = profile.partition
     if isinstance(partition, Categories) and look.counts.cells[-2]:
         labels, counts = look.probe.label_counts()
-        new = labels.filter((partition.locate(labels) == len(partition) - 2) & (counts > 1))
+        # If the reference has labels that it does not name, only a common one is surely new.
+        fewest = _SURELY_NEW if profile.counts.cells[-2] else 2
+        new = labels.filter((partition.locate(labels) == len(partition) - 2) & (counts >= fewest))
         return Categories(new.to_list()) if len(new) else None
     if not isinstance(partition, Intervals) or profile.largest_tie is None:
         return None
     if not len(look.probe.ties[0]):
         return None
     values, counts = np.unique(look.probe.numbers, return_counts=True)
-    atoms = np.flatnonzero(find_atoms(values.astype(float), counts * 1.0) & (counts > 3))
+    atoms = np.flatnonzero(find_atoms(values.astype(float), counts.astype(float)) & (counts > 3))
     atoms = atoms[np.argsort(-counts[atoms], kind="stable")]
     values, counts = values[atoms], counts[atoms]
     # Against a rounded reference, a value is new only if it outnumbers the ties there.

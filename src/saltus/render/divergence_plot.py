@@ -7,8 +7,8 @@ from matplotlib.ticker import PercentFormatter
 from saltus import wording
 from saltus.arrays import Floats
 from saltus.divergences.regions import UNSEEN
-from saltus.partitions.categories import Categories
 from saltus.divergences.result import Divergence
+from saltus.partitions.categories import Categories
 from saltus.partitions.intervals import Intervals
 from saltus.partitions.tally import Tally
 from saltus.render.histogram import Histogram
@@ -59,7 +59,9 @@ def _draw_numbers(result: Divergence, tally: Tally, ax: Axes) -> None:
     # Missing values, infinities and far sentinels stand in the margins.
     stems = sorted(atoms.items(), key=lambda atom: -atom[1].max())[:_STEMS]
     places = [(x, wording.exact(x), shares) for x, shares in stems]
-    missing = np.array([side.cells[-1] / side.cells.sum() for side in (tally.sample, tally.reference)])
+    missing = np.array(
+        [side.cells[-1] / side.cells.sum() for side in (tally.sample, tally.reference)]
+    )
     places += [(np.inf, "missing", missing)] * bool(missing.any())
     top = histogram.shares.max(initial=0) or max(shares.max() for *_, shares in places)
     left, right, labelled = low, high, list[float]()
@@ -70,15 +72,22 @@ def _draw_numbers(result: Divergence, tally: Tally, ax: Axes) -> None:
             x = right = right + 0.24 * span
         free = all(abs(x - other) > 0.23 * span for other in labelled)
         labelled += [x] * free
-        _draw_stems(ax, x, 0.012 * span, shares * min(1 / top, 1 / shares.max()) * top,
-                    f"{label}\n{wording.percent(shares[1])} → {wording.percent(shares[0])}" * free)  # fmt: skip
+        text = f"{label}\n{wording.percent(shares[1])} → {wording.percent(shares[0])}" * free
+        _draw_stems(ax, x, 0.012 * span, shares * min(1, top / shares.max()), text)
 
     for region in result.regions:
         if region.low is not None and region.high is not None and region.low < region.high:
             ends = np.clip([region.low, region.high], low, high)
             ax.axvspan(*ends, color=ACCENT, alpha=0.14, linewidth=0, zorder=0)
-    left, right = (f([end, *(x + s * 0.16 * span for x in labelled)]) for f, end, s in ((min, left, -1), (max, right, 1)))
-    ax.set(xlim=(left - 0.02 * span, right + 0.02 * span), ylim=(0, (1.32 if places else 1.08) * top), yticks=[])
+    left, right = (
+        f([end, *(x + s * 0.16 * span for x in labelled)])
+        for f, end, s in ((min, left, -1), (max, right, 1))
+    )
+    ax.set(
+        xlim=(left - 0.02 * span, right + 0.02 * span),
+        ylim=(0, (1.32 if places else 1.08) * top),
+        yticks=[],
+    )
     ax.locator_params(axis="x", nbins=7)
     ticks = [tick for tick in ax.get_xticks() if low - 0.02 * span <= tick <= high + 0.02 * span]
     ax.set_xticks(ticks if len(edges) or len(finite) > 6 else finite)
@@ -87,9 +96,19 @@ def _draw_numbers(result: Divergence, tally: Tally, ax: Axes) -> None:
 
 def _draw_stems(ax: Axes, x: float, gap: float, heights: Floats, label: str) -> None:
     for at, height, colour in zip((x + gap, x - gap), heights, (SAMPLE, REFERENCE), strict=True):
-        ax.plot([at, at], [0, height], color=colour, linewidth=2, marker="o", markersize=4, markevery=[1])
+        ax.plot(
+            [at, at],
+            [0, height],
+            color=colour,
+            linewidth=2,
+            marker="o",
+            markersize=4,
+            markevery=[1],
+        )
     if label:
-        ax.annotate(label, (x, heights.max()), (0, 5), textcoords="offset points", ha="center", size=8)
+        ax.annotate(
+            label, (x, heights.max()), (0, 5), textcoords="offset points", ha="center", size=8
+        )
 
 
 def _draw_cells(result: Divergence, tally: Tally, ax: Axes) -> None:
@@ -109,7 +128,9 @@ def _draw_cells(result: Divergence, tally: Tally, ax: Axes) -> None:
     marked += [len(partition) - 1] * any(region.where == "missing" for region in result.regions)
     shares = counts / np.maximum(counts[:, :-1].sum(axis=1, keepdims=True), 1)
     shares[:, -1] = counts[:, -1] / counts.sum(axis=1)
-    largest = np.argsort(-shares.max(axis=0), kind="stable")[: min(_ROWS, np.count_nonzero(counts.sum(axis=0)))]
+    largest = np.argsort(-shares.max(axis=0), kind="stable")[
+        : min(_ROWS, np.count_nonzero(counts.sum(axis=0)))
+    ]
     cells = sorted([*dict.fromkeys([*marked, *largest])][:_ROWS], key=lambda c: -shares[:, c].max())
     rows = np.arange(len(cells))
     ax.barh(rows - 0.19, shares[1, cells], 0.36, color=REFERENCE, alpha=0.6)

@@ -32,11 +32,19 @@ class Histogram:
         atoms = {}
         for atom in (atom for atom in tally.new_atoms if atom.sample > _VISIBLE * totals[0, 0]):
             atoms[atom.value] = np.array([atom.sample, atom.reference]) / totals[:, 0]
-            counts[:, atom.cell] = np.maximum(counts[:, atom.cell] - [atom.sample, atom.reference], 0)
+            counts[:, atom.cell] = np.maximum(
+                counts[:, atom.cell] - [atom.sample, atom.reference], 0
+            )
         shares, pooled = counts / totals, counts.sum(axis=0)
-        points = np.flatnonzero(partition.is_point & (pooled > 0) & np.isfinite(partition.edges[1:]))
+        points = np.flatnonzero(
+            partition.is_point & (pooled > 0) & np.isfinite(partition.edges[1:])
+        )
         found = points[find_atoms(partition.edges[points], pooled[points])]
-        for cell in (0, *found[shares[:, found].max(axis=0, initial=0) > _VISIBLE], len(pooled) - 1):
+        for cell in (
+            0,
+            *found[shares[:, found].max(axis=0, initial=0) > _VISIBLE],
+            len(pooled) - 1,
+        ):
             if pooled[cell]:
                 atoms[float(partition.edges[cell])], shares[:, cell] = shares[:, cell].copy(), 0
 

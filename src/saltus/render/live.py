@@ -43,11 +43,15 @@ def _shares(watcher: Watcher) -> Floats:
         histogram = Histogram.of(tally)
         shares, edges = histogram.shares.copy(), histogram.edges
         if not len(edges):
-            shares = np.array([histogram.atoms[x] for x in sorted(histogram.atoms)]).reshape(-1, 2).T
+            shares = (
+                np.array([histogram.atoms[x] for x in sorted(histogram.atoms)]).reshape(-1, 2).T
+            )
         for value, share in histogram.atoms.items() if len(edges) else ():
             shares[:, np.clip(np.searchsorted(edges, value) - 1, 0, len(edges) - 2)] += share
     else:
-        shares = np.array([side.cells[:-1] / side.cells.sum() for side in (tally.sample, tally.reference)])
+        shares = np.array(
+            [side.cells[:-1] / side.cells.sum() for side in (tally.sample, tally.reference)]
+        )
         shares = shares[:, np.argsort(-shares.max(axis=0), kind="stable")[:_WIDTH]]
     missing = [[side.cells[-1] / side.cells.sum()] for side in (tally.sample, tally.reference)]
     wide = np.repeat(shares, max(1, _WIDTH // max(shares.shape[1], 6)), axis=1)

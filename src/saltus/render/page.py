@@ -55,7 +55,12 @@ def chart(result: Divergence) -> Markup:
         if result.columns or not (result.tally and isinstance(result.tally.partition, Intervals)):
             margin = 0.04 + 0.016 * max(len(label.get_text()) for label in ax.get_yticklabels())
             ax.set_position((margin, 0.15, 0.96 - margin, 0.83))
-        figure.savefig(text, format="svg", transparent=True, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        figure.savefig(
+            text,
+            format="svg",
+            transparent=True,
+            metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]),
+        )
     svg = text.getvalue()
     # Inline, it needs no namespaces, size or styles of its own, and its groups need no names.
     view = re.search(r'viewBox="[^"]*"', svg)
@@ -67,8 +72,13 @@ def chart(result: Divergence) -> Markup:
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("saltus.render"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.PackageLoader("saltus.render"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.globals.update(sentences=sentences, chart=chart, version=__version__)
-    environment.filters.update(size=wording.size, percent=wording.percent, plain=wording.plain, chance=wording.chance)
+    environment.filters.update(
+        size=wording.size, percent=wording.percent, plain=wording.plain, chance=wording.chance
+    )
     return environment

@@ -26,7 +26,11 @@ def report_view(report: Report, width: int = 100) -> RenderableType:
         parts += ["", Text(sentences.joint_finding(joint), "bold")]
         parts += [Text(f"  {region}") for region in joint.regions]
     if report.groups:
-        parts += ["", Text.assemble((sentences.groups_finding(report), "bold"), " PSI, or · if stable:"), *_by_group(report, width)]
+        parts += [
+            "",
+            Text.assemble((sentences.groups_finding(report), "bold"), " PSI, or · if stable:"),
+            *_by_group(report, width),
+        ]
     notes = sentences.notes(report)
     if notes:
         parts += ["", *(Text(wording.plain(note), "dim") for note in notes)]
@@ -73,7 +77,9 @@ def _by_group(report: Report, width: int) -> Iterator[RenderableType]:
             results = (report.groups[label][name] for label in shown)
             cells = [Text(sentences.cell(one), STYLES.get(one.verdict, "")) for one in results]
             table.add_row(Text(wording.plain(name)), *cells)
-        table.add_row("rows", *(str(report.groups[label].sample_rows) for label in shown), style="dim")
+        table.add_row(
+            "rows", *(str(report.groups[label].sample_rows) for label in shown), style="dim"
+        )
         yield from ("", table)
 
 

@@ -32,7 +32,9 @@ def _blocks(file: File) -> Iterator[bytes]:
         from saltus.sources.files.opening import is_text
 
         if not is_text(file):
-            raise InputError(f"watch reads CSV or JSON Lines, which {file} is not; compare reads it")
+            raise InputError(
+                f"watch reads CSV or JSON Lines, which {file} is not; compare reads it"
+            )
         yield from utf8_blocks(file, errors="replace")
         return
 

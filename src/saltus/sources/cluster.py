@@ -30,14 +30,14 @@ class ClusterTable(Table):
 
     def __init__(self, parts: Sequence[Any], sources: Sequence[str]) -> None:
         dask = _dask()
-        looks = dask.compute(*(dask.delayed(_look)(p, s) for p, s in zip(parts, sources, strict=True)))
+        looks = dask.compute(
+            *(dask.delayed(_look)(p, s) for p, s in zip(parts, sources, strict=True))
+        )
         self.rows, self.kinds, self.notes, self.strays = 0, {}, [], {}
         self._parts: list[tuple[Any, dict[str, str]]] = []
         self._starts = [0, *accumulate(rows for rows, *_ in looks if rows)]
         known: dict[str, Kind] = {}
         for part, source, (rows, kinds, notes, strays) in zip(parts, sources, looks, strict=True):
-            if not rows:
-                continue
             names = require_same_columns(kinds, self.kinds or kinds, source)
             for own, kind in kinds.items():
                 if kind and known.setdefault(names[own], kind) != kind:
@@ -46,7 +46,7 @@ class ClusterTable(Table):
                         f"{DESCRIPTIONS[known[names[own]]]}"
                     )
             self.kinds = {name: known.get(name, "numeric") for name in self.kinds or kinds}
-            self._parts.append((part, {name: own for own, name in names.items()}))
+            self._parts += [(part, {name: own for own, name in names.items()})] * bool(rows)
             self.rows += rows
             self.notes, self.strays = [*self.notes, *notes][:10], {**strays, **self.strays}
 
@@ -57,7 +57,9 @@ class ClusterTable(Table):
         work = dask.delayed(partial(_summarise, dict(jobs), dict(self.kinds)))
         level = [work(*part, first) for part, first in zip(self._parts, self._starts, strict=False)]
         while len(level) > 1:
-            level = [dask.delayed(add_up)(level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
+            level = [
+                dask.delayed(add_up)(level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)
+            ]
         return dict(level[0].compute())
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
@@ -89,7 +91,9 @@ def from_files(file: File) -> ClusterTable:
         one = replace(file, path=path.resolve())
         rows = open_files(one).rows if is_columnar(path) else 0
         for start in range(0, max(rows, 1), _PART_ROWS):
-            parts.append(_dask().delayed(partial(_open_part, one, start if rows else None))())
+            parts.append(
+                _dask().delayed(partial(_open_part, one, (start, _PART_ROWS) if rows else None))()
+            )
             sources.append(str(path))
     return ClusterTable(parts, sources)
 
@@ -103,7 +107,9 @@ def connected(address: str) -> Iterator[None]:
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address}; check the address and that it runs") from error
+        raise InputError(
+            f"no Dask scheduler answers at {address}; check the address and that it runs"
+        ) from error
     token = files_on_workers.set(True)
     try:
         with client:
@@ -121,16 +127,18 @@ def _dask() -> Any:
         import dask
         import distributed  # noqa: F401
     except ImportError:
-        raise InputError('this needs Dask; install saltus with its extra: pip install "saltus[dask]"') from None
+        raise InputError(
+            'this needs Dask; install saltus with its extra: pip install "saltus[dask]"'
+        ) from None
     return dask
 
 
-def _open_part(file: File, start: int | None) -> Any:
+def _open_part(file: File, rows: tuple[int, int] | None) -> Any:
     """What to open: a `File`, or for a slice of a columnar file its query. Neither holds rows."""
     from saltus.sources.files.opening import scan
     from saltus.sources.lazy import LazyTable
 
-    return file if start is None else LazyTable({str(file): scan(Path(file.path)).slice(start, _PART_ROWS)})
+    return file if rows is None else LazyTable({str(file): scan(Path(file.path)).slice(*rows)})
 
 
 def _look(part: Any, source: str) -> tuple[int, dict[str, Kind | None], list[str], dict[str, str]]:
@@ -146,7 +154,11 @@ def _summarise(
     table = open_table(part, "a part", lambda name: name in {own[wanted] for wanted in jobs})
     retyped = {own[name] for name in jobs if table.kinds[own[name]] != kinds[name]}
     sums = table.summarise(
-        {own[name]: partial(_on_blanks, job) if own[name] in retyped else job for name, job in jobs.items()}, start
+        {
+            own[name]: partial(_on_blanks, job) if own[name] in retyped else job
+            for name, job in jobs.items()
+        },
+        start,
     )
     return {name: sums[own[name]] for name in jobs}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -145,9 +145,9 @@ def for_counting(column: Column) -> Column:
     import polars as pl
 
     if column.dtype == pl.Duration:
-        return column.dt.total_microseconds().to_numpy() / 1e6
+        return np.asarray(column.dt.total_microseconds().to_numpy() / 1e6)
     # Left alone, Polars gives small integers with nulls as float32, which would read as a choice.
-    return (column if column.dtype.is_float() else column.cast(pl.Float64)).to_numpy()
+    return np.asarray((column if column.dtype.is_float() else column.cast(pl.Float64)).to_numpy())
 
 
 def is_missing(column: Column) -> Mask:
@@ -160,7 +160,7 @@ def is_missing(column: Column) -> Mask:
 def join(pieces: Sequence[Column]) -> Column:
     """Consecutive pieces of one column as one."""
     if isinstance(pieces[0], np.ndarray):
-        return cast(Array, np.concatenate(pieces))
+        return np.concatenate(pieces)
 
     import polars as pl
 

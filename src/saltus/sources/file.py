@@ -38,7 +38,9 @@ class File:
         try:
             "a".encode(self.encoding or "utf-8")
         except LookupError:
-            raise InputError(f"encoding {self.encoding!r} is unknown; try cp1252 or utf-16") from None
+            raise InputError(
+                f"encoding {self.encoding!r} is unknown; try cp1252 or utf-16"
+            ) from None
 
     def __str__(self) -> str:
         return os.fspath(self.path)

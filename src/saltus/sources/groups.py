@@ -20,7 +20,9 @@ def split(
 ) -> dict[str, Table]:
     """The named columns of each group, under the group's label, in order."""
     if every is None and table.kinds[by] not in ("numeric", "categorical"):
-        raise InputError(f"by: column {by!r} holds dates, so say every day, week or month (--every)")
+        raise InputError(
+            f"by: column {by!r} holds dates, so say every day, week or month (--every)"
+        )
     periods = _periods(table, by, every, date_format) if every else None
     store, groups = Store(), dict[object, Spool]()
     for batch in table.batches(list(dict.fromkeys([*names, by]))):
@@ -40,7 +42,9 @@ def split(
 
 
 def _label(key: object) -> str:
-    return "(missing)" if key is None else wording.exact(key) if isinstance(key, float) else str(key)
+    return (
+        "(missing)" if key is None else wording.exact(key) if isinstance(key, float) else str(key)
+    )
 
 
 def _days(column: pl.Series) -> pl.Series:
@@ -51,7 +55,9 @@ def _days(column: pl.Series) -> pl.Series:
     return text.str.replace(r"[ T]\d\d?:\d\d.*$", "")
 
 
-def _periods(table: Table, by: str, every: str, date_format: str | None) -> tuple[pl.Series, pl.Series]:
+def _periods(
+    table: Table, by: str, every: str, date_format: str | None
+) -> tuple[pl.Series, pl.Series]:
     """The column's distinct days, and the period of each."""
     days = pl.concat([_days(pl.Series(by, batch[by])).unique() for batch in table.batches([by])])
     days = dates = days.unique().drop_nulls().sort()
@@ -62,8 +68,8 @@ def _periods(table: Table, by: str, every: str, date_format: str | None) -> tupl
             readings = [one for one in readings if (one.dt.year() > 999).sum() == len(days)]
             if len(readings) == 2 and (differ := readings[0] != readings[1]).any():
                 raise InputError(
-                    f"by: in column {by!r}, {days.filter(differ)[0]} could be day or month first; "
-                    f"say which with --date-format, such as {formats[0]}"
+                    f"by: in column {by!r}, {days.filter(differ)[0]} could be day or month "
+                    f"first; say which with --date-format, such as {formats[0]}"
                 )
             if readings:
                 dates = readings[0]

@@ -15,7 +15,12 @@ from saltus.sources.table import MemoryTable, Table
 MAX_COLUMNS = 10_000
 
 
-def open_table(data: Any, argument: str, wanted: Callable[[str], bool] = lambda name: True, allow_empty: bool = False) -> Table:
+def open_table(
+    data: Any,
+    argument: str,
+    wanted: Callable[[str], bool] = lambda name: True,
+    allow_empty: bool = False,
+) -> Table:
     """A frame, a mapping of columns, an (n, d) array, one column of values or a path."""
     if isinstance(data, Table):
         return data
@@ -45,7 +50,11 @@ def open_table(data: Any, argument: str, wanted: Callable[[str], bool] = lambda 
 
 def is_streamed(data: object) -> bool:
     """Is this a table that may not fit in memory?"""
-    return isinstance(data, Table) or type(data).__name__ == "LazyFrame" or hasattr(type(data), "__dask_graph__")
+    return (
+        isinstance(data, Table)
+        or type(data).__name__ == "LazyFrame"
+        or hasattr(type(data), "__dask_graph__")
+    )
 
 
 def open_values(data: Any, argument: str) -> Table:

@@ -26,7 +26,10 @@ class LazyTable(Table):
                     part = part.rename(require_same_columns(part.collect_schema(), blanks, source))
                 for column in part.clear().collect():
                     blanks[column.name] = _agreed(column, blanks.get(column.name, column), source)
-                self.parts[source], self.lengths[source] = part, part.select(pl.len()).collect().item()
+                self.parts[source], self.lengths[source] = (
+                    part,
+                    part.select(pl.len()).collect().item(),
+                )
         self.kinds = {name: kind_of(column) for name, column in blanks.items()}
         self.rows, self._blanks = sum(self.lengths.values()), blanks
 
@@ -60,10 +63,11 @@ def _agreed(column: pl.Series, earlier: pl.Series, source: str) -> pl.Series:
 
 
 @contextmanager
-def reading(source: str, *also: type[BaseException]) -> Iterator[None]:
+def reading(source: str, *also: type[Exception]) -> Iterator[None]:
     """Turn a reader's failure into an error that names the file."""
+    failures: tuple[type[BaseException], ...] = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *also)
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *also) as error:
+    except failures as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise InputError(f"cannot read {source}: {cause}") from error

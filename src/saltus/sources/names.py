@@ -24,7 +24,9 @@ def match_names(wanted: Collection[str], offered: Collection[str]) -> dict[str, 
     return matches
 
 
-def require_same_columns(own: Collection[str], earlier: Collection[str], source: str) -> dict[str, str]:
+def require_same_columns(
+    own: Collection[str], earlier: Collection[str], source: str
+) -> dict[str, str]:
     """For each column of one file among several, its name in the earlier ones."""
     matches = match_names(own, earlier)
     if odd := [*(set(own) - set(matches)), *(set(earlier) - set(matches.values()))]:
@@ -32,9 +34,13 @@ def require_same_columns(own: Collection[str], earlier: Collection[str], source:
     return matches
 
 
-def name_filter(columns: Names, exclude: Names = None, also: str | None = None) -> Callable[[str], bool]:
+def name_filter(
+    columns: Names, exclude: Names = None, also: str | None = None
+) -> Callable[[str], bool]:
     """Could `choose_names` choose this name? It lets a reader pass over the others early."""
-    wanted = None if columns is None else {_loosely(name) for name in [*listed(columns), also or ""]}
+    wanted = (
+        None if columns is None else {_loosely(name) for name in [*listed(columns), also or ""]}
+    )
     unwanted = set(() if exclude is None else listed(exclude)) - {also}
     return lambda name: name not in unwanted and (wanted is None or _loosely(name) in wanted)
 

@@ -24,7 +24,7 @@ class Store:
         self._file: IO[bytes] | None = None
 
     def put(self, frame: pl.DataFrame) -> _Receipt:
-        self._held += frame.estimated_size() + 16 * frame.height * frame.dtypes.count(pl.String)
+        self._held += frame.estimated_size() + 16 * frame.height * frame.dtypes.count(pl.String())
         if self._held <= MEMORY_BYTES:
             return frame
         if self._file is None:

@@ -18,7 +18,9 @@ class Checkpoint:
         digest = hashlib.sha256(repr((float(fresh.run_length), fresh.adopt_after)).encode())
         for watcher in fresh.watchers:
             geometry = getattr(watcher.profile.partition, "points", np.zeros(0))
-            digest.update(watcher.name.encode() + geometry.tobytes() + watcher.profile.counts.cells.tobytes())
+            digest.update(
+                watcher.name.encode() + geometry.tobytes() + watcher.profile.counts.cells.tobytes()
+            )
         self._settings = digest.hexdigest()
 
     def load(self) -> tuple[Monitor, Place]:

@@ -29,7 +29,11 @@ def encode_density(density: Density) -> dict[str, Any]:
 def decode_density(record: dict[str, Any]) -> Density:
     density = Density(half_life=record["half_life"], bounds=record["bounds"])
     sketch = Sketch(**_alike(record["summary"]["sketch"]))
-    require((np.diff(sketch.knots) > 0).all() and bool(len(sketch.knots)) >= bool(record["summary"]["unit"]), "the knots")
+    require(
+        (np.diff(sketch.knots) > 0).all()
+        and bool(len(sketch.knots)) >= bool(record["summary"]["unit"]),
+        "the knots",
+    )
     density._summary = Summary(**record["summary"] | {"sketch": sketch})
     return density
 
@@ -37,7 +41,9 @@ def decode_density(record: dict[str, Any]) -> Density:
 def encode_sequential(kde: SequentialKDE) -> dict[str, Any]:
     sequences = {"step": kde.step, "bandwidth": kde.bandwidth}
     if kde.kernel.name is None or not all(isinstance(s, Power | None) for s in sequences.values()):
-        raise InputError("a file holds no code, so only a named kernel and Power sequences can be saved")
+        raise InputError(
+            "a file holds no code, so only a named kernel and Power sequences can be saved"
+        )
     return {
         "kernel": kde.kernel.name,
         **{name: sequence and vars(sequence) for name, sequence in sequences.items()},
@@ -53,7 +59,11 @@ def decode_sequential(record: dict[str, Any]) -> SequentialKDE:
     kde = SequentialKDE(record["kernel"], step, bandwidth, record["points"])
     state = Recursion(**record["state"] | {"bumps": Bumps(**_alike(record["state"]["bumps"]))})
     require(state.heights.shape == kde._state.heights.shape, "the points")
-    kde._state, kde._waiting, kde.missing = state, array("d", record["waiting"]), int(record["missing"])
+    kde._state, kde._waiting, kde.missing = (
+        state,
+        array("d", record["waiting"]),
+        int(record["missing"]),
+    )
     return kde
 
 

@@ -34,7 +34,13 @@ def decode(record: dict[str, Any]) -> Reference:
         kept = {name: _column(values) for name, values in kept}
         require(kept.keys() == profiles.keys() and len({*map(len, kept.values())}) <= 1, "the rows")
     return Reference(
-        int(record["rows"]), list(record["columns"]), profiles, dict(record["skipped"]), kept, list(record["notes"]), dict(record["strays"])
+        int(record["rows"]),
+        list(record["columns"]),
+        profiles,
+        dict(record["skipped"]),
+        kept,
+        list(record["notes"]),
+        dict(record["strays"]),
     )
 
 
@@ -59,9 +65,13 @@ def decode_profile(record: dict[str, Any]) -> Profile:
     partition: Partition = shape(**record["partition"])
     bands, cells, blocks = (record[key].astype(np.int64) for key in ("bands", "cells", "blocks"))
     require(bands.shape == cells.shape == (len(partition),), "a column's cells")
-    require(blocks.shape[1:] == (BANDS + 1,) and 0 <= bands.min() <= bands.max() <= BANDS, "its bands")
+    require(
+        blocks.shape[1:] == (BANDS + 1,) and 0 <= bands.min() <= bands.max() <= BANDS, "its bands"
+    )
     require(min(cells.min(), blocks.min()) >= 0 and cells.sum() == blocks.sum() > 0, "its counts")
-    return Profile(partition, bands.astype(np.uint8), Counts(cells, blocks), float(record["largest_tie"]))
+    return Profile(
+        partition, bands.astype(np.uint8), Counts(cells, blocks), float(record["largest_tie"])
+    )
 
 
 def _plain(column: Column) -> Any:

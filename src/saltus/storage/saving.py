@@ -25,7 +25,7 @@ def save(item: Reference | Monitor | Density | SequentialKDE, path: str | os.Pat
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a saved `Reference`, `Monitor`, `Density` or `SequentialKDE`. Nothing in the file is executed."""
+    """Open a saved `Reference`, `Monitor`, `Density` or `SequentialKDE`. It runs no code."""
     with archive.read(path) as record:
         for name, _, decode in _CODECS.values():
             if name == record["type"]:
@@ -36,5 +36,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 def load_reference(path: str | os.PathLike[str]) -> Reference:
     item = load(path)
     if not isinstance(item, Reference):
-        raise InputError(f"{path} holds a {type(item).__name__}, not a reference; make one with saltus fit")
+        raise InputError(
+            f"{path} holds a {type(item).__name__}, not a reference; make one with saltus fit"
+        )
     return item

@@ -48,12 +48,16 @@ def utf8_blocks(file: File, errors: str = "strict") -> Iterator[bytes]:
                 if decoder is None and block.isascii() and b"\0" not in block[:4096]:
                     yield block
                     continue
-                decoder = decoder or codecs.getincrementaldecoder(file.encoding or encoding_of(block, str(file)))(errors)
+                decoder = decoder or codecs.getincrementaldecoder(
+                    file.encoding or encoding_of(block, str(file))
+                )(errors)
                 yield decoder.decode(block).encode()
             if decoder:
                 decoder.decode(b"", final=True)
         except UnicodeError as error:
-            raise InputError(f"{file} is not all in one encoding ({error}); name it with --encoding") from None
+            raise InputError(
+                f"{file} is not all in one encoding ({error}); name it with --encoding"
+            ) from None
 
 
 def encoding_of(block: bytes, source: str) -> str:
@@ -63,7 +67,9 @@ def encoding_of(block: bytes, source: str) -> str:
     wide = block.count(b"\0", 0, 4096) > min(len(block), 4096) / 20
     choices = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
     lines = block if wide or len(block) < BLOCK_BYTES else block[: block.rfind(b"\n")]
-    match = charset_normalizer.from_bytes(lines, cp_isolation=choices, threshold=0.2 if wide else 9).best()
+    match = charset_normalizer.from_bytes(
+        lines, cp_isolation=choices, threshold=0.2 if wide else 9
+    ).best()
     if match is None:
         raise InputError(
             f"{source} is not text in UTF-8, UTF-16 or Windows-1252; name its encoding with "

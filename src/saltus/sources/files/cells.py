@@ -43,18 +43,25 @@ class Interpreter:
         return pl.DataFrame([self._convert(column, source) for column in columns])
 
     def notes(self) -> list[str]:
-        counted = [f"left out {wording.plural(n, what)}" for what, n in self.passed_over.items() if n]
+        counted = [
+            f"left out {wording.plural(n, what)}" for what, n in self.passed_over.items() if n
+        ]
         footers = [f"left out the footer {wording.quoted(text)}" for text in self.footers[:_SHOWN]]
         more = len(self.footers) - _SHOWN
-        return counted + footers + [f"and {wording.plural(more, 'more footer')}"] * (more > 0) + self.remarks[:1]
+        return (
+            counted
+            + footers
+            + [f"and {wording.plural(more, 'more footer')}"] * (more > 0)
+            + self.remarks[:1]
+        )
 
     def strays(self) -> dict[str, str]:
         """For each numeric column that has words in it, a sentence on them."""
-        return {
-            name: f"{wording.plural(count, 'value')} that {'is' if count == 1 else 'are'} not a number "
-            f"counted as missing: {', '.join(map(wording.quoted, [*self._stray_words[name]][:_SHOWN]))}"
-            for name, count in self._stray_counts.items()
-        }
+        sentences = {}
+        for name, count in self._stray_counts.items():
+            shown = ", ".join(map(wording.quoted, [*self._stray_words[name]][:_SHOWN]))
+            sentences[name] = f"{wording.plural(count, 'non-number')} counted as missing: {shown}"
+        return sentences
 
     def _decide(self, column: pl.Series) -> None:
         if column.dtype != pl.String:
@@ -68,7 +75,10 @@ class Interpreter:
             return
         words = cells.filter(~self._learn_mark(cells))
         numbers = len(cells) - len(words)
-        few = len(words) <= max(_STRAY_SHARE * len(cells), 2) or cells.n_unique() > 10 * words.n_unique() + 10
+        few = (
+            len(words) <= max(_STRAY_SHARE * len(cells), 2)
+            or cells.n_unique() > 10 * words.n_unique() + 10
+        )
         self.kinds[column.name] = "numeric" if numbers > len(words) and few else "categorical"
         if self.kinds[column.name] != "numeric":
             self._marks.pop(column.name, None)
@@ -111,7 +121,9 @@ class Interpreter:
         name = column.name
         values = column.cast(pl.Float64, strict=False)
         if name not in self._marks:
-            self._learn_mark(column.filter(column.str.contains("[.,]")).head(_EXAMINED).str.strip_chars())
+            self._learn_mark(
+                column.filter(column.str.contains("[.,]")).head(_EXAMINED).str.strip_chars()
+            )
         mark = self._mark(name)
         # Polars has settled the plain cells, unless a point may part thousands.
         doubtful = column.is_not_null() if mark != "." else values.is_null() & column.is_not_null()
@@ -127,7 +139,9 @@ class Interpreter:
             )
         if len(words := cells.filter(parsed.is_null() & ~is_blank(cells))):
             self._stray_counts[name] += len(words)
-            self._stray_words[name].update(dict.fromkeys(words.unique(maintain_order=True).head(_SHOWN)))
+            self._stray_words[name].update(
+                dict.fromkeys(words.unique(maintain_order=True).head(_SHOWN))
+            )
         return values.scatter(doubtful.arg_true(), parsed)
 
 
@@ -135,4 +149,6 @@ def _labels(column: pl.Series) -> pl.Series:
     distinct = column.unique().drop_nulls()
     tidy = tidy_labels(distinct)
     changed = tidy.ne_missing(distinct)
-    return column.replace(distinct.filter(changed), tidy.filter(changed)) if changed.any() else column
+    return (
+        column.replace(distinct.filter(changed), tidy.filter(changed)) if changed.any() else column
+    )

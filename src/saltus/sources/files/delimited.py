@@ -71,7 +71,9 @@ class _Parser:
         padded_quotes = b'"' in block and self.separator.encode() + b' "' in block
         for schema in () if padded_quotes else (typed, text) if plain else (text,):
             with suppress(pl.exceptions.PolarsError):
-                frame = pl.read_csv(blank_row + block, has_header=False, separator=self.separator, schema=schema)
+                frame = pl.read_csv(
+                    blank_row + block, has_header=False, separator=self.separator, schema=schema
+                )
                 self.lines += frame.height - 1
                 return frame.slice(1)
         return pl.DataFrame(list(self._rows(block)), text, orient="row")
@@ -84,7 +86,10 @@ class _Parser:
     def _rows(self, block: bytes) -> Iterator[list[str | None]]:
         """Row by row, which copes with stray quotes and can say which line is wrong."""
         text = io.StringIO(block.decode().removesuffix("\n") + "\n" + _END, newline="")
-        reader, width = csv.reader(text, delimiter=self.separator, skipinitialspace=True), len(self.names)
+        reader, width = (
+            csv.reader(text, delimiter=self.separator, skipinitialspace=True),
+            len(self.names),
+        )
         line = self.lines + 1
         with suppress(csv.Error):
             for row in reader:
@@ -95,8 +100,9 @@ class _Parser:
                     break
                 if any(cell.strip() for cell in row[width:]):
                     raise InputError(
-                        f"{self.file}, line {line:,}: {len(row)} fields, but the header has {width}. "
-                        f"Quote any value that holds {self.separator!r}, or set --separator or --header-row"
+                        f"{self.file}, line {line:,}: {len(row)} fields, but the header has "
+                        f"{width}. Quote any value that holds {self.separator!r}, or set "
+                        "--separator or --header-row"
                     )
                 yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
                 line = self.lines + reader.line_num + 1

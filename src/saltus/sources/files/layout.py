@@ -17,7 +17,9 @@ _REMARK = re.compile(r"#|\W*\w.*[\s:]|end\b", re.IGNORECASE)
 _MAX_FOOTER_ROWS = 5
 
 
-def find_header(head: Sequence[Sequence[str]], file: File, interpreter: Interpreter) -> tuple[int, list[str]]:
+def find_header(
+    head: Sequence[Sequence[str]], file: File, interpreter: Interpreter
+) -> tuple[int, list[str]]:
     """The index of the header among the first rows, and the names in it."""
     filled = [{i for i, cell in enumerate(row) if cell.strip()} for row in head]
     if not any(filled):
@@ -74,11 +76,13 @@ def without_footer(frame: pl.DataFrame, interpreter: Interpreter) -> pl.DataFram
         cells = [(name, cell) for name, cell in row if cell is not None and str(cell).strip()]
         if not cells or not isinstance(cells[0][1], str):
             break
-        (name, text), above = cells[0], frame[cells[0][0]].head(-1).tail(1000)
+        text, above = cells[0][1], frame[cells[0][0]].head(-1).tail(1000)
         wordy = above.str.contains(r"\pL.*\s|\s.*\pL").sum() > len(above) / 2
         lone = len(cells) == 1 and _REMARK.match(text.strip()) and not (wordy and frame.width < 3)
         lone = lone and (frame.width > 1 or not above.str.contains(r"\pL{4}").any())
-        if text in above or not (_TOTAL.fullmatch(text.strip()) or (lone and re.search("[^\\W\\d]{2}", text))):
+        if text in above or not (
+            _TOTAL.fullmatch(text.strip()) or (lone and re.search("[^\\W\\d]{2}", text))
+        ):
             break
         interpreter.footers.append(text.strip())
         frame = frame.head(-1)

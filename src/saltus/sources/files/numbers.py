@@ -33,8 +33,12 @@ def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
         | {"\N{THIN SPACE}": " ", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
     )
     divisors = cells.str.ends_with("%").cast(pl.Float64) * 99 + 1
-    cells = cells.str.replace(r"^'| ?%$| ?\p{Sc} ?", "").str.replace(r"^\((.*)\)$|^(.*\d)-$", "-$1$2")
-    digits = cells.str.replace_all(r"[,' ]" if decimal == "." else r"[.' ]", "").str.replace(",", ".")
+    cells = cells.str.replace(r"^'| ?%$| ?\p{Sc} ?", "").str.replace(
+        r"^\((.*)\)$|^(.*\d)-$", "-$1$2"
+    )
+    digits = cells.str.replace_all(r"[,' ]" if decimal == "." else r"[.' ]", "").str.replace(
+        ",", "."
+    )
     values = digits.cast(pl.Float64, strict=False) / divisors
     return values.set(~cells.str.contains(_PATTERNS[decimal]).fill_null(False), None)
 

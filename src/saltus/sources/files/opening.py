@@ -42,7 +42,9 @@ def open_files(file: File, wanted: Callable[[str], bool] = lambda name: True) ->
             for frame in _frames(replace(file, path=path), interpreter):
                 if renames is None:  # JSON Lines has no header, so its keys may come and go
                     fixed = header and READERS.get(format_of(path)) is not read_json_lines
-                    renames = require_same_columns(frame.columns, header, str(path)) if fixed else {}
+                    renames = (
+                        require_same_columns(frame.columns, header, str(path)) if fixed else {}
+                    )
                 frame = frame.rename(renames)
                 header = list(dict.fromkeys(header + frame.columns))
                 if kept := [column for column in frame if wanted(column.name)]:
@@ -50,7 +52,9 @@ def open_files(file: File, wanted: Callable[[str], bool] = lambda name: True) ->
                 else:
                     spool.rows += frame.height
     # A column with no name and no values is only a margin.
-    named = [name for name in header if not name.startswith("unnamed ") or name in interpreter.kinds]
+    named = [
+        name for name in header if not name.startswith("unnamed ") or name in interpreter.kinds
+    ]
     spool.kinds = {name: spool.kinds.get(name, "numeric") for name in named}
     spool.notes, spool.strays = interpreter.notes(), interpreter.strays()
     return spool
@@ -71,7 +75,9 @@ def find_files(pattern: str) -> list[Path]:
         found = [*map(Path, glob.glob(str(path), recursive=True))]  # noqa: PTH207
     if files := sorted(inner for inner in found if inner.is_file()):
         return files
-    raise InputError(f"{pattern}: {'no data files in this folder' if path.is_dir() else 'no such file'}")
+    raise InputError(
+        f"{pattern}: {'no data files in this folder' if path.is_dir() else 'no such file'}"
+    )
 
 
 def is_columnar(path: Path) -> bool:

@@ -28,11 +28,15 @@ def read_json_lines(file: File, interpreter: Interpreter) -> Iterator[pl.DataFra
 
 def _record(line: bytes, where: str) -> dict[str, object]:
     try:
-        record = json.loads(line, parse_constant=lambda word: None if word == "NaN" else float(word))
+        record = json.loads(
+            line, parse_constant=lambda word: None if word == "NaN" else float(word)
+        )
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{where} is not JSON ({getattr(error, 'msg', error)}); JSON Lines has one object a line") from None
+        raise InputError(
+            f"{where} is not JSON ({getattr(error, 'msg', error)}); write one object a line"
+        ) from None
     if not isinstance(record, dict):
-        raise InputError(f"{where} is not an object; JSON Lines has one object a line")
+        raise InputError(f"{where} is not an object; write one object a line")
     return record
 
 
@@ -60,4 +64,6 @@ def read_excel(file: File, interpreter: Interpreter) -> Iterator[pl.DataFrame]:
         exact = values.cast(pl.String).str.strip_suffix(".0")
         columns.append(exact.zip_with(is_number, words).alias(name))
     interpreter.separator = ","
-    yield without_footer(without_empty_rows(pl.DataFrame(columns).slice(index + 1), interpreter), interpreter)
+    yield without_footer(
+        without_empty_rows(pl.DataFrame(columns).slice(index + 1), interpreter), interpreter
+    )

@@ -1,0 +1,111 @@
+"""Whole commands on large files: time, peak memory, the page, and a cluster."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import saltus
+from benchmarks.common import heading, race, seconds
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+DECODE = """
+import sys, polars as pl
+for path in sys.argv[1:]:
+    scan = pl.scan_csv if path.endswith(".csv") else pl.scan_parquet
+    for batch in scan(path).collect_batches(): pass
+"""
+EVIDENTLY = """
+import sys, pandas as pd
+from evidently import Report
+from evidently.presets import DataDriftPreset
+sample, reference = (pd.read_parquet(path).drop(columns="time_hour") for path in sys.argv[1:3])
+Report([DataDriftPreset()]).run(sample, reference).save_html(sys.argv[3])
+"""
+
+
+def process(*arguments):
+    """The wall time and peak resident megabytes of a Python process."""
+    peak = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))\n"
+    program, *rest = map(str, arguments)
+    start = time.perf_counter()
+    done = subprocess.run([sys.executable, "-c", peak + program, *rest], capture_output=True, check=True)
+    return time.perf_counter() - start, int(done.stdout.split(b"VmHWM:")[1].split()[0]) / 1024
+
+
+def command(*arguments):
+    return process("from saltus.cli import main; main()", *arguments)
+
+
+def write(path, rows):
+    rng = np.random.default_rng(0)
+    draws = [rng.normal, rng.lognormal, rng.exponential, lambda size: rng.normal(size=size).round(2)]
+    draws += [lambda size: rng.poisson(20, size)]
+    block = pl.DataFrame({f"c{i}": draws[i % 5](size=10**6) for i in range(10)})
+    table = pl.concat([block.lazy()] * (rows // 10**6))
+    (table.sink_csv if path.suffix == ".csv" else table.sink_parquet)(path)
+    os.sync()
+
+
+def large_files(folder):
+    heading("saltus compare FILE --against FILE, 10 columns")
+    for suffix, most in (("parquet", 10**8), ("csv", 15 * 10**6)):
+        for rows in (most // 10 // 10**6 * 10**6, most):
+            write(path := folder / f"table.{suffix}", rows)
+            decoding, _ = min(process(DECODE, path, path) for _ in range(2))
+            taken, peak = command("compare", path, "--against", path)
+            print(
+                f"{suffix:8} {rows:.1e} rows {path.stat().st_size / 1e9:5.2f} GB {taken:6.1f} s "
+                f"{peak:5.0f} MB   decoding {decoding:5.1f} s, ratio {taken / decoding:.2f}",
+                flush=True,
+            )
+            path.unlink()
+
+
+def page(folder):
+    heading("From two files to a page, as a whole process")
+    sample, reference = (EXAMPLES / f"flights-{month}.parquet" for month in ("july", "january"))
+    output = folder / "page.html"
+    race(
+        "the flights",
+        lambda: command("compare", sample, "--against", reference, "--html", output),
+        "evidently",
+        lambda: process(EVIDENTLY, sample, reference, output),
+    )
+    for columns in (50, 500):
+        start, (x, y) = time.perf_counter(), np.random.default_rng(0).normal(size=(2, 5000, columns))
+        size = len(saltus.compare(x + 0.2, y).to_html())
+        print(f"{columns} columns: {time.perf_counter() - start:.1f} s, {size / 1e6:.2f} MB")
+
+
+def cluster(folder):
+    import distributed
+
+    from saltus.partitions.profile import Counts, Survey
+
+    heading("Dask: Reference.fit on 4 files of 8e6 rows and 10 columns")
+    for number in range(4):
+        write(folder / f"part{number}.parquet", 8 * 10**6)
+    one_core = {"NUMBA_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
+    for workers in (1, 2):
+        options = {"host": "127.0.0.1", "dashboard_address": None, "env": one_core}
+        with distributed.LocalCluster(n_workers=workers, threads_per_worker=1, **options) as local:
+            arguments = ["fit", folder, "-o", folder / "out", "--scheduler", local.scheduler_address]
+            print(f"{workers} workers: {seconds(lambda a=arguments: command(*a)):.1f} s")
+    part = np.random.default_rng(0).normal(size=8 * 10**6)
+    profile = saltus.Reference.fit(part).profiles[""]
+    summaries = Survey.of(part, 0, 4 * len(part)), Counts.of(part, 0, 4 * len(part), profile.partition, profile.bands)
+    sizes = [len(pickle.dumps(item)) / 1e3 for item in (*summaries, profile.partition)]
+    print("kB a part and column: survey {:.0f}, counts {:.0f}; partition sent {:.0f}".format(*sizes))
+
+
+def main():
+    for measure in (page, large_files, cluster):
+        with tempfile.TemporaryDirectory() as folder:
+            measure(Path(folder))

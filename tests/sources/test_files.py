@@ -1,0 +1,196 @@
+"""Each way of saving a table gives what the clean file gives."""
+
+import gzip
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import saltus
+from saltus import File
+from saltus.sources import spool
+from saltus.sources.files import blocks, delimited
+from saltus.sources.inputs import open_table
+
+rng = np.random.default_rng(0)
+TABLE = pl.DataFrame(
+    {
+        "unit price": rng.lognormal(7, 1, 400).round(2),
+        "town": rng.choice(["Zürich", "São Paulo", "Köln", None], 400).tolist(),
+        "units": [*rng.poisson(3, 399).tolist(), 1.5],
+        "tiny": [None if i % 7 == 3 else x for i, x in enumerate(rng.normal(0, 1e-11, 400))],
+        "paid": rng.random(400) < 0.5,
+    },
+    strict=False,
+)
+CLEAN = TABLE.write_csv()
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+def spelled(style, separator=","):
+    prices = pl.Series([style(f"{price:,.2f}") for price in TABLE["unit price"]])
+    return TABLE.with_columns(prices.alias("unit price")).write_csv(separator=separator)
+
+
+TEXTS = {
+    "clean": CLEAN,
+    "tabs": TABLE.write_csv(separator="\t"),
+    "semicolons and decimal commas": TABLE.write_csv(separator=";", decimal_comma=True),
+    "quoted decimal commas": TABLE.write_csv(decimal_comma=True),
+    "thousands": spelled(str),
+    "thousands by points": spelled(lambda x: x.translate(str.maketrans(",.", ".,")), ";"),
+    "thousands by spaces": spelled(lambda x: x.replace(",", "\N{NARROW NO-BREAK SPACE}")),
+    "currency": spelled(lambda x: f"${x}"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "titles": "Sales report\nExported 2024-01-01\n\n" + CLEAN,
+    "padded titles": "Sales report,,,,\n,,,,\n" + CLEAN,
+    "empty rows": f"{HEADER}\n\n,,,,\n{BODY}\n\n",
+    "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "trailing commas": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "footer": CLEAN + "\nSource: head office\n",
+    "totals": CLEAN + "Total,,1200,,\n",
+    "spaces": CLEAN.replace(",", " , "),
+    "all quoted": TABLE.write_csv(quote_style="always").replace('","', '", "'),
+    "capital booleans": CLEAN.replace("true", "TRUE").replace("false", "False"),
+    **{
+        f"missing as {w}": TABLE.write_csv(null_value=w) for w in ("NA", "n/a", "NULL", "#N/A", "-")
+    },
+}
+BYTES = {name: text.encode() for name, text in TEXTS.items()} | {
+    **{code: CLEAN.encode(code) for code in ("utf-8-sig", "latin-1", "utf-16", "utf-16-le")},
+    "gzip": gzip.compress(CLEAN.encode()),
+}
+
+
+def contents(source):
+    table = open_table(source, "table")
+    frame = pl.concat([pl.DataFrame(batch) for batch in table.batches(list(table.kinds))])
+    return frame.cast({pl.Boolean: pl.String})
+
+
+@pytest.fixture(params=["whole", "in blocks"])
+def block_size(request, monkeypatch):
+    if request.param == "in blocks":
+        monkeypatch.setattr(blocks, "BLOCK_BYTES", 4096)
+        monkeypatch.setattr(delimited, "_FIRST_BLOCK_BYTES", 1000)
+        monkeypatch.setattr(spool, "MEMORY_BYTES", 5000)
+
+
+@pytest.mark.usefixtures("block_size")
+@pytest.mark.parametrize("variant", BYTES)
+def test_text(variant, tmp_path):
+    (tmp_path / "t.csv").write_bytes(BYTES[variant])
+    assert_frame_equal(contents(tmp_path / "t.csv"), contents(TABLE), rel_tol=1e-15, abs_tol=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("t.parquet", TABLE.write_parquet),
+        ("t.arrow", TABLE.write_ipc),
+        ("t.jsonl", TABLE.write_ndjson),
+        (
+            "n.jsonl",
+            lambda path: path.write_text(
+                "\n".join(map(json.dumps, TABLE.fill_null(np.nan).to_dicts())).replace(
+                    '"NaN"', "null"
+                )
+            ),
+        ),
+        ("t.xlsx", lambda path: TABLE.write_excel(path, position="B3")),
+    ],
+)
+def test_other_formats(name, write, tmp_path):
+    write(tmp_path / name)
+    assert_frame_equal(contents(tmp_path / name), contents(TABLE), rel_tol=1e-14, abs_tol=0)
+
+
+@pytest.mark.parametrize("suffixes", [("csv", "csv"), ("parquet", "parquet"), ("csv", "parquet")])
+def test_globs_and_folders(suffixes, tmp_path):
+    parts = TABLE[:150], TABLE[150:].rename(str.upper).select(pl.nth(4, 3, 2, 1, 0))
+    for number, (part, suffix) in enumerate(zip(parts, suffixes, strict=True)):
+        getattr(part, f"write_{suffix}")(tmp_path / f"part{number}.{suffix}")
+    (tmp_path / "_SUCCESS").touch()
+    for source in (tmp_path, tmp_path / "part*"):
+        assert_frame_equal(contents(source), contents(TABLE))
+
+
+def test_names_may_differ_in_case_and_spaces():
+    report = saltus.compare(TABLE.rename({"unit price": " UnitPrice"}), TABLE)
+    assert report["unit price"].verdict == "stable"
+
+
+@pytest.mark.usefixtures("block_size")
+def test_stray_words_and_dropped_rows_are_reported(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text(f"A title\n{CLEAN}oops,Köln,1,,true\n\n#DIV/0!,Köln,1,,true\nThe end\n")
+    report = saltus.compare(path, TABLE)
+    assert (report.sample_rows, report["unit price"].kind) == (402, "numeric")
+    for phrase in (
+        '2 non-numbers counted as missing: "oops"',
+        "1 title row",
+        "1 empty row",
+        '"The end"',
+    ):
+        assert phrase in " ".join(repr(report).split())
+
+
+@pytest.mark.usefixtures("block_size")
+def test_quotes(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n" + '1,"x,\ny"\n' * 2000 + '2,5" disk\n3,z\n')
+    assert contents(tmp_path / "t.csv")["b"].to_list() == ["x,\ny"] * 2000 + ['5" disk', "z"]
+
+
+def test_a_blank_line_in_one_column_is_a_missing_value(tmp_path):
+    (tmp_path / "t.csv").write_text("x\n1\n\n2\n\n\n")
+    assert contents(tmp_path / "t.csv")["x"].to_list() == [1, None, 2]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "option", "expected"),
+    [
+        (
+            b"a;b\n1,234;x\n2,345;y\n",
+            "1,234 could part thousands.*--decimal",
+            {"decimal": ","},
+            1.234,
+        ),
+        (b"a\n1,5\n2,5\n", "line 2: 2 fields.*--separator", {"separator": ";"}, 1.5),
+        (b"1.5,2.5\n7,8\n", "holds numbers.*--header-row", {"header_row": 1}, 7),
+    ],
+)
+def test_ambiguity_names_the_option_that_settles_it(content, message, option, expected, tmp_path):
+    (path := tmp_path / "t.csv").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        contents(path)
+    assert contents(File(path, **option))[0, 0] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("z.csv", b"", "is empty"),
+        ("z.csv", CLEAN.encode()[:-30], "middle of a row"),
+        ("z.csv", CLEAN.encode() + b"1,a,2,3,true,6\n1,a,2,3,true\n", "line 402: 6 fields"),
+        ("z.csv", CLEAN.encode() + b'1,"a,2,3,true\n1,a,2,3,true\n', "line 402: a quote"),
+        ("z.csv", b"other\n1\n", "differ in the column"),
+        ("z.csv", b"a,a\n1,2\n", "two columns named"),
+        ("z.csv.gz", BYTES["gzip"][:-200], "cannot read"),
+        ("z.parquet", b"PAR1" + bytes(100), "cannot read"),
+        ("z.xlsx", b"PK", "cannot read"),
+        ("z.jsonl", b'{"units": 1}\n{"units": ', "line 2 is not JSON"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_among_many_is_named(name, content, message, tmp_path, run):
+    (tmp_path / "a.csv").write_text(CLEAN)
+    (tmp_path / name).write_bytes(content)
+    result = run("fit", tmp_path, "--output", tmp_path / "out.saltus")
+    assert result.returncode == 2
+    assert name in result.stderr
+    assert message in result.stderr
+    assert not (tmp_path / "out.saltus").exists()
