@@ -43,9 +43,9 @@ def error_table(title, cases, ours, peers, trials):
             result = ours(*data)
             values.append([result.value, *(peer(*data) for peer in peers.values())])
             covered.append(result.interval[0] - 1e-9 <= truth <= result.interval[1])
-        # A peer that fails gets a large error, and an exact answer a small one.
+        # A peer that fails gets an error of 1. The floor keeps an exact 0 from ruling the mean.
         errors = np.nan_to_num(np.array(values) - truth, nan=1, posinf=1, neginf=1)
-        rows.append(np.maximum(np.sqrt(np.mean(errors**2, axis=0)), 1e-4))
+        rows.append(np.maximum(np.sqrt(np.mean(errors**2, axis=0)), 1 / len(data[0])))
         share = np.mean(covered[-trials:])
         print(f"{name:36}" + "".join(f"{e:10.4f}" for e in rows[-1]) + f"{share:10.0%}", flush=True)
     means = [geometric_mean(column) for column in np.transpose(rows)]

@@ -1,12 +1,17 @@
 """Run lengths, delays and speed of the monitor, beside river's detectors."""
 
+import json
+from pathlib import Path
+
 import numpy as np
+import polars as pl
 
 import saltus
 from benchmarks.calibration import ar1
 from benchmarks.common import heading, race, seconds
 from benchmarks.density import one_by_one
 
+NAB = Path(__file__).parents[2] / "shared" / "data" / "nab"
 SHARES = 1 / np.arange(1, 13) / np.sum(1 / np.arange(1, 13))
 STREAMS = {
     "continuous": lambda n, rng: rng.normal(size=n),
@@ -78,7 +83,24 @@ def speed(rng):
         print(f"set-up, {name}: {taken:.2f} s")
 
 
+def labelled_series(folder):
+    """Numenta's series: the first 15% is the reference, as in their own scoring."""
+    heading("NAB")
+    for key, windows in json.loads((folder / "windows.json").read_text()).items():
+        table = pl.read_csv(folder / Path(key).name)
+        first = len(table) * 15 // 100
+        alarms = saltus.Monitor(table["value"][:first]).update(table["value"][first:])
+        times = [table["timestamp"][first + alarm.index] for alarm in alarms]
+        inside = np.array([[start[:19] <= t <= end for t in times] for start, end in windows], bool)
+        print(
+            f"{Path(key).stem:36} {inside.any(axis=1).sum()} of {len(windows)} windows, "
+            f"{len(times) - inside.any(axis=0).sum()} alarms outside"
+        )
+
+
 def main():
     rng = np.random.default_rng(0)
     speed(rng)
     quality(rng)
+    if NAB.is_dir():
+        labelled_series(NAB)

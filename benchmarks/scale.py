@@ -35,7 +35,9 @@ def process(*arguments):
     peak = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))\n"
     program, *rest = map(str, arguments)
     start = time.perf_counter()
-    done = subprocess.run([sys.executable, "-c", peak + program, *rest], capture_output=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", peak + program, *rest], capture_output=True, check=True
+    )
     return time.perf_counter() - start, int(done.stdout.split(b"VmHWM:")[1].split()[0]) / 1024
 
 
@@ -45,7 +47,12 @@ def command(*arguments):
 
 def write(path, rows):
     rng = np.random.default_rng(0)
-    draws = [rng.normal, rng.lognormal, rng.exponential, lambda size: rng.normal(size=size).round(2)]
+    draws = [
+        rng.normal,
+        rng.lognormal,
+        rng.exponential,
+        lambda size: rng.normal(size=size).round(2),
+    ]
     draws += [lambda size: rng.poisson(20, size)]
     block = pl.DataFrame({f"c{i}": draws[i % 5](size=10**6) for i in range(10)})
     table = pl.concat([block.lazy()] * (rows // 10**6))
@@ -79,7 +86,10 @@ def page(folder):
         lambda: process(EVIDENTLY, sample, reference, output),
     )
     for columns in (50, 500):
-        start, (x, y) = time.perf_counter(), np.random.default_rng(0).normal(size=(2, 5000, columns))
+        start, (x, y) = (
+            time.perf_counter(),
+            np.random.default_rng(0).normal(size=(2, 5000, columns)),
+        )
         size = len(saltus.compare(x + 0.2, y).to_html())
         print(f"{columns} columns: {time.perf_counter() - start:.1f} s, {size / 1e6:.2f} MB")
 
@@ -96,13 +106,25 @@ def cluster(folder):
     for workers in (1, 2):
         options = {"host": "127.0.0.1", "dashboard_address": None, "env": one_core}
         with distributed.LocalCluster(n_workers=workers, threads_per_worker=1, **options) as local:
-            arguments = ["fit", folder, "-o", folder / "out", "--scheduler", local.scheduler_address]
+            arguments = [
+                "fit",
+                folder,
+                "-o",
+                folder / "out",
+                "--scheduler",
+                local.scheduler_address,
+            ]
             print(f"{workers} workers: {seconds(lambda a=arguments: command(*a)):.1f} s")
     part = np.random.default_rng(0).normal(size=8 * 10**6)
     profile = saltus.Reference.fit(part).profiles[""]
-    summaries = Survey.of(part, 0, 4 * len(part)), Counts.of(part, 0, 4 * len(part), profile.partition, profile.bands)
+    summaries = (
+        Survey.of(part, 0, 4 * len(part)),
+        Counts.of(part, 0, 4 * len(part), profile.partition, profile.bands),
+    )
     sizes = [len(pickle.dumps(item)) / 1e3 for item in (*summaries, profile.partition)]
-    print("kB a part and column: survey {:.0f}, counts {:.0f}; partition sent {:.0f}".format(*sizes))
+    print(
+        "kB a part and column: survey {:.0f}, counts {:.0f}; partition sent {:.0f}".format(*sizes)
+    )
 
 
 def main():

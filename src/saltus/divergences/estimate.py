@@ -46,7 +46,8 @@ class Estimate:
         floor = ratios.weights @ (floors + (self._values - self._mean) ** 2)
         flexible_floor, terms = floors[ratios.flexible], q * measure.f(p / q)
         if measure.smooth:  # the variance grows in proportion to the truth
-            growth = variance / max(terms.sum(), self.value, 1e-300)
+            size = max(terms.sum(), self.value)
+            growth = variance / size if size > 1e-12 else 4 * stretch * one_coefficient
         else:
             growth, floor, flexible_floor = 0.0, variance + floor, variance
 

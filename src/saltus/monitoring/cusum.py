@@ -7,6 +7,7 @@ fits the change far worse than another does not count as raised, so a large chan
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ from saltus.compute import kernel, undispatched
 ALARM, RETURN, ADOPT = 1, 2, 3
 # A bank is one array, since each argument slows a call. It has a column for each lane, and these
 # rows; then one for each symbol. The status row holds the numbers named below.
-_SUMS, _AGES, _RAISED, _FITS, _THRESHOLDS, STATUS, _INCREMENTS = range(7)
-CHANGED_FOR, _ADOPT_AFTER, SPAN, _LEAST_FIT = range(4)
+STATUS, _SUMS, _AGES, _RAISED, _FITS, _THRESHOLDS, _INCREMENTS = range(7)
+LANES, CHANGED_FOR, _ADOPT_AFTER, SPAN, _LEAST_FIT = range(5)
 _DECISIVE = 30.0  # the log likelihood ratio at which the best lane may release the poor ones
 _CEILING = 2.5  # a lasting change cannot fall this far by chance, and a return is soon seen
 _RAISING = 0.8
@@ -31,7 +32,7 @@ def new_bank(ratios: Array, thresholds: Array, adopt_after: int = 0) -> Array:
     symbols, lanes = ratios.shape
     bank = np.zeros((_INCREMENTS + symbols, -(-lanes // 32) * 32), np.float32)  # whole vectors
     bank[_INCREMENTS:, :lanes], bank[_THRESHOLDS, :lanes] = ratios / thresholds, thresholds
-    bank[STATUS, _ADOPT_AFTER] = adopt_after
+    bank[STATUS, LANES], bank[STATUS, _ADOPT_AFTER] = bank.shape[1], adopt_after
     return bank
 
 
@@ -48,7 +49,7 @@ def single_step(bank: Array) -> Callable[[int], int]:
 
     Handing an array to compiled code costs more than the step itself, so its address goes instead.
     """
-    return partial(undispatched(_advance_one, 0, 0, 0), bank.ctypes.data, bank.shape[1])
+    return MethodType(undispatched(_advance_one, 0, 0), bank.ctypes.data)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -60,7 +61,8 @@ def _floats_at(typing: Any, address: Any) -> Any:
 
 
 @partial(kernel, nogil=False)  # too brief to be worth letting go of the GIL
-def _advance_one(address: int, lanes: int, symbol: int) -> int:
+def _advance_one(address: int, symbol: int) -> int:
+    lanes = int(_floats_at(address)[LANES])
     return advance((symbol,), carray(_floats_at(address), (_INCREMENTS + symbol + 1, lanes))) & 3
 
 

@@ -58,11 +58,14 @@ def as_column(values: Any, argument: str) -> Column:
         return array
     if array.dtype.kind == "m":
         return np.asarray(array / np.timedelta64(1, "s"))
-    if array.dtype.kind in "bM":
-        import polars as pl
+    if array.dtype.kind not in "bMSU":
+        return _from_objects(array.tolist())
 
-        return pl.Series(array if array.dtype.kind == "b" else array.astype("datetime64[us]"))
-    return _from_objects((array.astype(str) if array.dtype.kind == "S" else array).tolist())
+    import polars as pl
+
+    if array.dtype.kind in "SU":
+        return pl.Series(values=array.astype(str, copy=False).tolist(), dtype=pl.String)
+    return pl.Series(array if array.dtype.kind == "b" else array.astype("datetime64[us]"))
 
 
 def _from_pandas(series: Any) -> Column:
@@ -147,7 +150,8 @@ def for_counting(column: Column) -> Column:
     if column.dtype == pl.Duration:
         return np.asarray(column.dt.total_microseconds().to_numpy() / 1e6)
     # Left alone, Polars gives small integers with nulls as float32, which would read as a choice.
-    return np.asarray((column if column.dtype.is_float() else column.cast(pl.Float64)).to_numpy())
+    floats = column if column.dtype.is_float() else column.cast(pl.Float64)
+    return np.asarray((floats.fill_null(np.nan) if floats.has_nulls() else floats).to_numpy())
 
 
 def is_missing(column: Column) -> Mask:

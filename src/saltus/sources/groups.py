@@ -77,7 +77,7 @@ def _periods(
         else:
             odd = days.filter(text.str.to_date(date_format or "%Y/%m/%d", strict=False).is_null())
             raise InputError(
-                f"by: column {by!r} must hold dates, but has {wording.quoted(odd.append(days)[0])}; "
+                f"by: column {by!r} needs dates, but has {wording.quoted(odd.append(days)[0])}; "
                 "mend it, or give the format with --date-format"
             )
     return days, dates.dt.strftime(PERIODS[every])

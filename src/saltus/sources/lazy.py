@@ -65,7 +65,12 @@ def _agreed(column: pl.Series, earlier: pl.Series, source: str) -> pl.Series:
 @contextmanager
 def reading(source: str, *also: type[Exception]) -> Iterator[None]:
     """Turn a reader's failure into an error that names the file."""
-    failures: tuple[type[BaseException], ...] = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *also)
+    failures: tuple[type[BaseException], ...] = (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        *also,
+    )
     try:
         yield
     except failures as error:

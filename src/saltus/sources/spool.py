@@ -62,9 +62,13 @@ class Spool(Table):
         pending: list[pl.DataFrame] = []
         for number, receipt in enumerate(self._receipts, 1):
             frame = self._store.get(receipt)
-            blank = pl.repeat(None, frame.height, eager=True)
-            columns = {name: frame.get_column(name, default=blank) for name in names}
-            pending.append(pl.DataFrame({n: c.cast(self.schema[n]) for n, c in columns.items()}))
-            if number == len(self._receipts) or sum(map(len, pending)) >= BATCH_ROWS // 4:
+            pending.append(pl.DataFrame([self._column(frame, name) for name in names]))
+            if number == len(self._receipts) or sum(map(len, pending)) >= BATCH_ROWS // 2:
                 yield pl.concat(pending).to_dict()
                 pending = []
+
+    def _column(self, frame: pl.DataFrame, name: str) -> pl.Series:
+        dtype = self.schema.get(name, pl.Null())
+        if name not in frame:
+            return pl.repeat(None, frame.height, dtype=dtype, eager=True).alias(name)
+        return frame[name].cast(dtype)

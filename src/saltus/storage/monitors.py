@@ -32,10 +32,8 @@ def decode(record: dict[str, Any]) -> Monitor:
     monitor.count = int(record["count"])
     for watcher, saved in zip(monitor.watchers, record["watchers"], strict=True):
         bank, recent = saved["bank"], saved["recent"]
-        require(
-            bank.ndim == 2 and len(bank) == len(watcher.bank) and bank.shape[1] > cusum.SPAN,
-            "the sums",
-        )
+        shape = len(watcher.bank), bank[cusum.STATUS, cusum.LANES]
+        require(bank.shape == shape and bank.shape[1] % 32 == 0, "the sums")
         watcher.resume(
             np.array(bank, np.float32, order="C"),
             recent if isinstance(recent, list) else recent.tolist(),

@@ -4,12 +4,13 @@ import codecs
 import gzip
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from saltus.errors import InputError
 from saltus.sources import progress
 from saltus.sources.file import File
 
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**23
 MAX_LINE_BYTES = 2**25
 
 
@@ -42,7 +43,9 @@ def utf8_blocks(file: File, errors: str = "strict") -> Iterator[bytes]:
         size = path.stat().st_size
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         try:
-            while block := stream.read(BLOCK_BYTES):
+            while block := stream.read(
+                _through_line(raw) if stream is raw and size else BLOCK_BYTES
+            ):
                 if size and raw.seekable():
                     progress.report(f"Reading {path.name}", raw.tell() / size)
                 if decoder is None and block.isascii() and b"\0" not in block[:4096]:
@@ -60,13 +63,23 @@ def utf8_blocks(file: File, errors: str = "strict") -> Iterator[bytes]:
             ) from None
 
 
+def _through_line(raw: BinaryIO) -> int:
+    """The length of a block that ends with its line, and so needs no copying to be cut."""
+    start = raw.tell()
+    raw.seek(start + BLOCK_BYTES)
+    extra = len(raw.readline(BLOCK_BYTES))
+    raw.seek(start)
+    return BLOCK_BYTES + extra
+
+
 def encoding_of(block: bytes, source: str) -> str:
     import charset_normalizer
 
     # Given a free choice, it takes a few accents for other alphabets, and differently in each file.
     wide = block.count(b"\0", 0, 4096) > min(len(block), 4096) / 20
     choices = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
-    lines = block if wide or len(block) < BLOCK_BYTES else block[: block.rfind(b"\n")]
+    end = len(block) if len(block) < BLOCK_BYTES else block.rfind(b"\n")
+    lines = block[: end - end % 2 * wide]
     match = charset_normalizer.from_bytes(
         lines, cp_isolation=choices, threshold=0.2 if wide else 9
     ).best()

@@ -9,11 +9,12 @@ import polars as pl
 from saltus import wording
 from saltus.errors import InputError
 from saltus.sources.columns import DESCRIPTIONS, Kind, kind_of
-from saltus.sources.files.numbers import is_blank, parse_numbers, tidy_labels
+from saltus.sources.files.numbers import MISSING, is_blank, parse_numbers, tidy_labels
 
 _EXAMINED = 4000  # cells of a column, to decide on
 _STRAY_SHARE = 0.1
 _SHOWN = 3
+_MAYBE_NUMBER = rf"(?i)^\W*(\d|inf|({'|'.join(map(pl.escape_regex, sorted(MISSING)))})\s*$)"
 
 
 class Interpreter:
@@ -67,9 +68,18 @@ class Interpreter:
         if column.dtype != pl.String:
             self.kinds[column.name] = kind_of(column)
             return
-        cells = column.drop_nulls().str.strip_chars()
+        cells = column.drop_nulls()
         spread = cells.gather_every(len(cells) // _EXAMINED + 1)
-        cells = cells if is_blank(spread).all() else spread
+        # Two quick verdicts, for plain numbers and plain words.
+        if self.separator == "," and spread.cast(pl.Float64, strict=False).is_finite().sum() == len(
+            spread
+        ):
+            self.kinds[column.name] = "numeric"
+            return
+        if not spread.str.contains(_MAYBE_NUMBER).any():
+            self.kinds[column.name] = "categorical"
+            return
+        cells = (cells if is_blank(spread.str.strip_chars()).all() else spread).str.strip_chars()
         cells = cells.filter(~is_blank(cells))
         if not len(cells):
             return
@@ -97,10 +107,13 @@ class Interpreter:
         return by_point | by_comma
 
     def _mark(self, name: str) -> str | None:
-        """The column's own evidence, or else the option, the other columns' or the separator's."""
+        """The column's own evidence, or else the option, the separator's or the other columns'."""
+        if mark := self._marks.get(name) or self._given:
+            return mark
+        if self.separator == ",":
+            return "."
         others = set(self._marks.values())
-        usual = others.pop() if len(others) == 1 else "." if self.separator == "," else None
-        return self._marks.get(name) or self._given or usual
+        return others.pop() if len(others) == 1 else None
 
     def _convert(self, column: pl.Series, source: str) -> pl.Series:
         name, kind = column.name, self.kinds.get(column.name)
@@ -120,6 +133,8 @@ class Interpreter:
     def _numbers(self, column: pl.Series, source: str) -> pl.Series:
         name = column.name
         values = column.cast(pl.Float64, strict=False)
+        if values.null_count() == column.null_count() and self._mark(name) == ".":
+            return values
         if name not in self._marks:
             self._learn_mark(
                 column.filter(column.str.contains("[.,]")).head(_EXAMINED).str.strip_chars()

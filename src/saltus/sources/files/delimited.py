@@ -66,16 +66,18 @@ class _Parser:
         plain = interpreter.plain_numbers()
         typed = {name: pl.Float64 if name in plain else pl.String for name in self.names}
         text = dict.fromkeys(self.names, pl.String)
-        # Polars takes the width from the first row, which might be a short one.
-        blank_row = (self.separator.join(['""'] * len(self.names)) + "\n").encode()
         padded_quotes = b'"' in block and self.separator.encode() + b' "' in block
+        # Polars takes the width from the first row, so a short one gets a full one before it.
+        opening = block[: block.find(b"\n")]
+        short = int(len(opening) < 2 or opening.count(self.separator.encode()) < len(text) - 1)
+        lead = (self.separator.join(['""'] * len(text)) + "\n").encode() * short
         for schema in () if padded_quotes else (typed, text) if plain else (text,):
             with suppress(pl.exceptions.PolarsError):
                 frame = pl.read_csv(
-                    blank_row + block, has_header=False, separator=self.separator, schema=schema
+                    lead + block, has_header=False, separator=self.separator, schema=schema
                 )
-                self.lines += frame.height - 1
-                return frame.slice(1)
+                self.lines += frame.height - short
+                return frame.slice(short)
         return pl.DataFrame(list(self._rows(block)), text, orient="row")
 
     def require_complete(self, block: bytes) -> None:

@@ -19,6 +19,14 @@ def _pattern(mark: str, groups: str) -> str:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_LABEL = pl.first().str.strip_chars().str.normalize("NFC")
+_LOWER = _LABEL.str.to_lowercase()
+_TIDY = (
+    pl.when(_LOWER.is_in(["true", "false"]))
+    .then(_LOWER)
+    .when(~_LOWER.is_in(MISSING) | (_LABEL == "none"))
+    .then(_LABEL)
+)
 
 
 def is_blank(cells: pl.Series) -> pl.Series:
@@ -58,10 +66,7 @@ def parse_number(cell: str, decimal: str) -> float | None:
 
 def tidy_labels(cells: pl.Series) -> pl.Series:
     """Labels without the spaces, Unicode forms and spellings that do not tell them apart."""
-    tidy = cells.str.strip_chars().str.normalize("NFC")
-    lower = tidy.str.to_lowercase()
-    tidy = lower.zip_with(lower.is_in(["true", "false"]), tidy)
-    return tidy.set(is_blank(tidy) & (tidy != "none"), None)
+    return cells.to_frame().select(_TIDY).to_series()
 
 
 @lru_cache(maxsize=2**14)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from saltus.compute import read_ahead
 from saltus.errors import InputError
 from saltus.sources.file import File
 from saltus.sources.files.cells import Interpreter
@@ -35,22 +36,24 @@ def open_files(file: File, wanted: Callable[[str], bool] = lambda name: True) ->
     if all(map(is_columnar, paths)):
         return LazyTable({str(path): scan(path) for path in paths})
 
-    spool, interpreter, header = Spool(), Interpreter(file.decimal), list[str]()
-    for path in paths:
-        with reading(str(path), EOFError, zlib.error):
-            renames: dict[str, str] | None = None
-            for frame in _frames(replace(file, path=path), interpreter):
-                if renames is None:  # JSON Lines has no header, so its keys may come and go
-                    fixed = header and READERS.get(format_of(path)) is not read_json_lines
-                    renames = (
-                        require_same_columns(frame.columns, header, str(path)) if fixed else {}
-                    )
-                frame = frame.rename(renames)
-                header = list(dict.fromkeys(header + frame.columns))
-                if kept := [column for column in frame if wanted(column.name)]:
-                    spool.append(interpreter.typed(kept, str(path)))
-                else:
-                    spool.rows += frame.height
+    spool, interpreter, header = Spool(), Interpreter(file.decimal), dict[str, None]()
+
+    def typed_frames() -> Iterator[pl.DataFrame]:
+        for path in paths:
+            earlier = list(header)
+            with reading(str(path), EOFError, zlib.error):
+                for frame in _frames(replace(file, path=path), interpreter):
+                    # JSON Lines has no header, so its keys may come and go.
+                    if earlier and READERS.get(format_of(path)) is not read_json_lines:
+                        frame = frame.rename(
+                            require_same_columns(frame.columns, earlier, str(path))
+                        )
+                    header.update(dict.fromkeys(frame.columns))
+                    kept = [column for column in frame if wanted(column.name)]
+                    yield interpreter.typed(kept, str(path)) if kept else frame.drop(frame.columns)
+
+    for frame in read_ahead(typed_frames()):
+        spool.append(frame)
     # A column with no name and no values is only a margin.
     named = [
         name for name in header if not name.startswith("unnamed ") or name in interpreter.kinds
