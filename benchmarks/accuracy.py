@@ -28,6 +28,5 @@ def main():
             ours, *_ = error_table(
                 f"RMSE, {title}, n = {n:,}", cases, saltus.divergence, PEERS, trials
             )
-            print(
-                f"saltus over the bound: {ours / geometric_mean(p.bound(n, n) for p in pairs.values()):.2f}"
-            )
+            bound = geometric_mean(pair.bound(n, n) for pair in pairs.values())
+            print(f"saltus over the bound: {ours / bound:.2f}")

@@ -73,7 +73,7 @@ def first_calls(folder):
     for number, (name, call) in enumerate({
         "import saltus": partial(process, "import saltus"),
         "saltus --help": partial(command, "--help"),
-        "divergence": partial(process, "import saltus; saltus.divergence(range(9, 999), range(900))"),
+        "divergence": partial(process, "import saltus; saltus.divergence(range(9, 99), range(90))"),
         "saltus compare": partial(command, "compare", july, "--against", january),
         "saltus density": partial(command, "density", july, "--column", "air_time"),
         "Monitor": partial(process, "import saltus; saltus.Monitor(range(999)).update(1.0)"),

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from functools import partial
 from itertools import islice
 from typing import Any, TypeVar, cast
 
@@ -64,7 +63,10 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 def read_ahead(items: Iterator[T]) -> Iterator[T]:
     """The same items, each made in another thread while the one before it is in use."""
     with ThreadPoolExecutor(1) as pool:
-        fetch = partial(pool.submit, copy_context().run, lambda: list(islice(items, 1)))
+
+        def fetch() -> Future[list[T]]:
+            return pool.submit(copy_context().run, lambda: list(islice(items, 1)))
+
         coming = fetch()
         while found := coming.result():
             coming = fetch()

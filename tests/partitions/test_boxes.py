@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from saltus import Blocks, Tree, divergence
+from benchmarks.calibration import ar1
+from saltus import Blocks, Spacing, Tree, divergence
 from tests import naive
 
 
@@ -43,3 +44,19 @@ def test_one_cell_is_an_error_that_says_what_would_work(rng):
 def test_guarantees(scheme):
     assert scheme(exponent=0.75).guarantees["Theorem 1"].holds
     assert not scheme(cell_size=50).guarantees["Theorem 1"].holds
+
+
+@pytest.mark.parametrize(
+    ("scheme", "d", "rho"),
+    [(Spacing(exponent=0.7), 1, 0), (Spacing(exponent=0.7), 1, 0.9), (Blocks(exponent=0.67), 2, 0)],
+)
+def test_the_plug_in_converges(scheme, d, rho, rng):
+    def error(m):
+        x = np.column_stack([ar1(m, rho, rng) + 0.5 / np.sqrt(d) for _ in range(d)])
+        return (
+            divergence(x, rng.normal(size=(m, d)), scheme=scheme, estimator="plugin").value - 0.125
+        )
+
+    errors = [np.sqrt(np.mean([error(m) ** 2 for _ in range(8)])) for m in (300, 10_000, 300_000)]
+    assert errors == sorted(errors, reverse=True)
+    assert errors[-1] < 0.01

@@ -159,7 +159,7 @@ def test_a_blank_line_in_one_column_is_a_missing_value(tmp_path):
             {"decimal": ","},
             1.234,
         ),
-        (b"a\n1,5\n2,5\n", "line 2: 2 fields.*--separator", {"separator": ";"}, 1.5),
+        (b"a\n1,5\n2,5\n", "row 2 holds numbers.*--separator", {"separator": ";"}, 1.5),
         (b"1.5,2.5\n7,8\n", "holds numbers.*--header-row", {"header_row": 1}, 7),
     ],
 )

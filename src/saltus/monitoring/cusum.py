@@ -89,7 +89,7 @@ def advance(symbols: Ints | tuple[int], bank: Array) -> int:
             for lane in range(lanes):
                 bank[_RAISED, lane] = bank[_SUMS, lane] > zero
                 bank[_FITS, lane] = bank[_SUMS, lane] * bank[_THRESHOLDS, lane]
-                highest = lane if bank[_SUMS, lane] > bank[_SUMS, highest] else highest
+                highest = lane if bank[_FITS, lane] > bank[_FITS, highest] else highest
             bank[STATUS, CHANGED_FOR], bank[STATUS, SPAN] = one, bank[_AGES, highest]
             bank[STATUS, _LEAST_FIT] = -np.inf
             return 4 * (position + 1) + ALARM

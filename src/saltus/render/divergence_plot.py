@@ -11,7 +11,7 @@ from saltus.divergences.result import Divergence
 from saltus.partitions.categories import Categories
 from saltus.partitions.intervals import Intervals
 from saltus.partitions.tally import Tally
-from saltus.render.histogram import Histogram
+from saltus.render.histogram import DRAWABLE, Histogram
 from saltus.render.style import ACCENT, REFERENCE, SAMPLE, axes_or_new, name_rows
 
 _ROWS = 9
@@ -47,7 +47,7 @@ def draw(result: Divergence, ax: Axes) -> None:
 def _draw_numbers(result: Divergence, tally: Tally, ax: Axes) -> None:
     histogram = Histogram.of(tally)
     edges, atoms = histogram.edges, histogram.atoms
-    finite = np.array([value for value in atoms if np.isfinite(value)])
+    finite = np.array([value for value in atoms if abs(value) < DRAWABLE])
     if len(edges):
         finite = finite[np.abs(finite - edges.mean()) < 1.5 * np.ptp(edges)]
         ax.stairs(histogram.shares[1], edges, color=REFERENCE, fill=True, alpha=0.45, linewidth=0)

@@ -12,6 +12,7 @@ from saltus.partitions.intervals import Intervals
 from saltus.partitions.tally import Tally
 from saltus.render.density_text import core_range
 
+DRAWABLE = 1e150  # larger values go in the margins, with the infinities
 _VISIBLE = 0.005  # the least share for an atom to be drawn
 
 
@@ -48,7 +49,7 @@ class Histogram:
             if pooled[cell]:
                 atoms[float(partition.edges[cell])], shares[:, cell] = shares[:, cell].copy(), 0
 
-        finite = partition.edges[np.isfinite(partition.edges)]
+        finite = partition.edges[np.abs(partition.edges) < DRAWABLE]
         tops = np.clip(partition.edges[1:], finite.min(initial=0), finite.max(initial=0))
         reached = np.cumsum(shares, axis=1)
         ranges = [

@@ -158,7 +158,8 @@ def is_missing(column: Column) -> Mask:
     if isinstance(column, np.ndarray):
         blank = np.isnan(column)
         return np.asarray(blank if blank.ndim == 1 else blank.any(axis=1))
-    return column.is_null().to_numpy()
+    # A column of objects that cannot be used holds only placeholders.
+    return np.zeros(len(column), bool) if column.dtype.is_object() else column.is_null().to_numpy()
 
 
 def join(pieces: Sequence[Column]) -> Column:

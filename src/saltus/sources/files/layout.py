@@ -28,10 +28,11 @@ def find_header(
     if index >= len(head) or not filled[index]:
         raise InputError(f"{file}: row {index + 1} is not a header; check --header-row")
     cells = [cell.strip() for cell in head[index]]
-    if file.header_row is None and any(_NUMBER.fullmatch(c) and "." in c for c in cells):
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    if file.header_row is None and ("." in "".join(numbers) or (index and numbers == cells)):
         raise InputError(
-            f"{file}: row {index + 1} holds numbers, not column names; add a header, or confirm "
-            f"it with --header-row {index + 1}"
+            f"{file}: row {index + 1} holds numbers, not column names; add a header, or set "
+            "--header-row or --separator"
         )
     interpreter.passed_over["title row"] += sum(map(bool, filled[:index]))
     names = [cell or f"unnamed {place}" for place, cell in enumerate(cells, 1)]

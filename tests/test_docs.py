@@ -1,0 +1,56 @@
+"""The examples in the manual and in docstrings run, and what the manual names exists."""
+
+import doctest
+import importlib
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import saltus
+from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MODULES = [path for path in sorted((ROOT / "src").rglob("*.py")) if ">>>" in path.read_text()]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    text = page.read_text()
+    assert doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed == 0
+    for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", text, re.MULTILINE):
+        done = subprocess.run(command, shell=True, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        assert shown in ("", done.stdout)
+    for link in re.findall(r"\]\(([\w./-]+)", text):
+        assert (page.parent / link).exists()
+
+
+@pytest.mark.parametrize("path", MODULES, ids=lambda path: path.stem)
+def test_docstrings(path):
+    name = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
+    results = doctest.testmod(importlib.import_module(name))
+    assert results.attempted > 0 == results.failed
+
+
+def test_the_reference_lists_every_public_name():
+    text = (ROOT / "docs" / "reference.md").read_text()
+    assert [
+        name for name in saltus.__all__ if f"`{name}" not in text or not getattr(saltus, name)
+    ] == []
+
+
+def test_the_map_of_the_papers_names_real_code_and_tests():
+    text = (ROOT / "docs" / "papers.md").read_text()
+    tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("*.py"))
+    assert [name for name in re.findall(r"`(test_\w+)`", text) if f"def {name}(" not in tests] == []
+    assert all(
+        (ROOT / "src" / "saltus" / path).exists() for path in re.findall(r"`(\w+/\w+\.py)`", text)
+    )
