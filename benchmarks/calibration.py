@@ -28,14 +28,15 @@ def unchanged(pair):
 
 
 def ar1(n, rho, rng):
-    noise = rng.normal(size=n + 200) * np.sqrt(1 - rho**2)
-    return signal.lfilter([1], [1, -rho], noise)[200:]
+    noise = rng.normal(size=n + 500) * np.sqrt(1 - rho**2)
+    return signal.lfilter([1], [1, -rho], noise)[500:]
 
 
 def with_share(values, share, value, rng):
     return np.where(rng.random(len(values)) < share, value, values)
 
 
+SERIAL = [(0.3, 5000, 0), (0.9, 5000, 0), (0.9, 5000, 0.5), (0.9, 500, 0), (0.99, 5000, 0)]
 CHANGES = {
     "shift of 0.1 sigma": lambda x, y, rng: (x + 0.1, y),
     "variance ratio of 1.2": lambda x, y, rng: (x * np.sqrt(1.2), y),
@@ -78,9 +79,9 @@ def main(trials=600):
                 show(f"{kind}, {label}, {n} v {m}", draw, one.truth())
     for n, m in ((1, 1000), (3, 3), (5, 5), (10, 10), (10, 1000), (30, 30)):
         show(f"unchanged, {n} v {m}", lambda: (rng.normal(size=n), rng.normal(size=m)), 0)  # noqa: B023
-    for rho, shift in ((0.3, 0), (0.9, 0), (0.9, 0.5)):
-        draw = lambda: (ar1(5000, rho, rng) + shift, ar1(5000, rho, rng))  # noqa: B023, E731
-        show(f"AR(1) {rho}, shift {shift}, 5000", draw, shift**2 / 2)
+    for rho, n, shift in SERIAL:
+        draw = lambda: (ar1(n, rho, rng) + shift, ar1(n, rho, rng))  # noqa: B023, E731
+        show(f"AR(1) {rho}, shift {shift}, {n}", draw, shift**2 / 2)
     for name, change in CHANGES.items():
         power, *_ = rates(lambda: change(*rng.normal(size=(2, 5000)), rng), 0, trials)  # noqa: B023
         print(f"{name + ', 5000':42} {power:7.1%}")

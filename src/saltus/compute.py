@@ -1,9 +1,12 @@
 """How hot loops are compiled and spread over the cores."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar, cast
 
@@ -16,6 +19,7 @@ from saltus.arrays import Array
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 R = TypeVar("R")
+_blas_lock = threading.RLock()
 
 
 def kernel(function: F, nogil: bool = True) -> F:
@@ -58,6 +62,20 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """On small matrices its own threads only spin, badly on a busy machine, and vary the sums."""
+    with _blas_lock, _blas().limit(limits=1, user_api="blas"):  # the limit is the whole process's
+        yield
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def read_ahead(items: Iterator[T]) -> Iterator[T]:

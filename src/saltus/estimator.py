@@ -15,7 +15,7 @@ from saltus.partitions.boxes import Tree
 from saltus.partitions.profile import profile_columns, profile_with_scheme, survey_columns
 from saltus.partitions.protocols import Scheme
 from saltus.partitions.spacing import Spacing
-from saltus.partitions.tally import tally_columns
+from saltus.partitions.tally import Tally, tally_columns
 from saltus.sources.columns import kind_mismatch
 from saltus.sources.inputs import default_names, open_values
 from saltus.sources.names import match_names
@@ -57,30 +57,32 @@ def divergence(
     if scheme is None and estimator == "plugin" and (numeric or len(partners) > 1):
         scheme = Spacing() if len(partners) == 1 else Tree()
     if scheme is None and len(partners) > 1:
-        own, base = joint_rows(samples, partners.values()), joint_rows(references, partners)
-        return Joint(
-            {name: own[partner] for name, partner in partners.items()}, base, dependence
-        ).result(chosen, np.random.default_rng(rng))
+        rows = joint_rows(samples, partners.values())
+        sample_rows = {name: rows[own] for name, own in partners.items()}
+        joint = Joint(sample_rows, joint_rows(references, partners), dependence)
+        return joint.result(chosen, np.random.default_rng(rng))
 
-    name, own_name = next(iter(partners.items()))
+    analysis = Analysis(_tally(samples, references, partners, scheme), dependence)
+    conclude = analysis.plug_in if estimator == "plugin" else analysis.result
+    name, *others = samples.kinds
+    return conclude(chosen, name if name and not others else None)
+
+
+def _tally(
+    samples: Table, references: Table, partners: dict[str, str], scheme: Scheme | None
+) -> Tally:
+    name, own = next(iter(partners.items()))
     if scheme is None:
         profile = profile_columns(references, survey_columns(references, [name]))[name]
     else:
-        profile = profile_with_scheme(
-            _numbers(references, partners, "reference"), scheme, [*partners]
-        )
-        if len(partners) > 1:
-            samples, own_name = (
-                MemoryTable({"": _numbers(samples, partners.values(), "sample")}),
-                "",
-            )
-    tally = tally_columns(samples, {own_name: profile}).get(own_name)
-    if tally is None:
-        raise kind_mismatch("", samples.kinds[own_name], references.kinds[name])
-    analysis = Analysis(tally, dependence)
-    return (analysis.plug_in if estimator == "plugin" else analysis.result)(
-        chosen, own_name or None
-    )
+        values = _numbers(references, partners, "reference")
+        profile = profile_with_scheme(values, scheme, list(partners))
+    if len(partners) > 1:  # a scheme locates whole rows, so they travel as one column
+        samples = MemoryTable({own: _numbers(samples, partners.values(), "sample")})
+    tallies = tally_columns(samples, {own: profile})
+    if own not in tallies:
+        raise kind_mismatch("", samples.kinds[own], references.kinds[name])
+    return tallies[own]
 
 
 def _partners(samples: Table, references: Table) -> dict[str, str]:

@@ -60,7 +60,7 @@ def test_bad_lines_are_reported_and_the_watch_goes_on(header, form, run, referen
         "x",
         event["index"] + 3 + first,
     )
-    assert f"line {51 + first} is skipped" in result.stderr
+    assert f"line {51 + first}: skipped" in result.stderr
     assert "longer than 1 MB" in result.stderr
     assert "100 rows, with 2 bad lines" in result.stderr
 

@@ -226,3 +226,9 @@ def test_real_data(data):
     rises = np.diff(waiting.pdf(np.linspace(40, 100, 300))) > 0
     assert not waiting.atoms
     assert np.sum(rises[:-1] & ~rises[1:]) == 2
+
+
+def test_counts_have_an_atom_at_zero_and_nothing_below(rng):
+    x = rng.geometric(0.3, 5000) - 1
+    assert Density(x).atoms == pytest.approx({0: np.mean(x == 0)})
+    assert Density(rng.exponential(size=5000).round(1)).quantile(0) >= 0

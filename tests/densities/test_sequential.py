@@ -55,12 +55,10 @@ def test_one_at_a_time_equals_a_batch(n, points, rng):
     np.testing.assert_allclose(single.pdf(POINTS), batch.pdf(POINTS), atol=1e-12)
 
 
-def test_memory_is_bounded_and_the_bulk_stays_right(rng, monkeypatch):
-    x, options = rng.standard_cauchy(100_000), {"bandwidth": Power(1, 0.2)}
-    expected = SequentialKDE(points=POINTS, **options).update(x).pdf()
-    monkeypatch.setattr(bumps, "MAX_BUMPS", 25_000)
-    kde = SequentialKDE(**options).update(x)
-    assert len(kde._current().bumps.weights) <= 25_000
+def test_memory_is_bounded_and_the_bulk_stays_right(rng):
+    x = rng.standard_cauchy(2_000_000)
+    expected, kde = SequentialKDE(points=POINTS).update(x).pdf(), SequentialKDE().update(x)
+    assert len(kde._current().bumps.weights) <= bumps.MAX_BUMPS
     assert np.abs(kde.pdf(POINTS) - expected).max() < 1e-3 * expected.max()
 
 

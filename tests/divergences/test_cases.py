@@ -115,3 +115,25 @@ def test_shares_are_true_of_the_range_as_printed(scale, decimals, z):
         low, high = (bound + 1e-14 * scale for bound in (region.low, region.high))
         shares = [np.mean((low < side) & (side <= high)) for side in (x, y)]
         assert [region.sample_share, region.reference_share] == pytest.approx(shares)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+@pytest.mark.parametrize("values", [[0.1, 0.25], [0.3, 0.7, 1.1], [-0.1, 0.1]])
+def test_narrow_floats_on_either_side(values, dtype):
+    x = np.tile(values, 500)
+    assert divergence(x, x.astype(dtype)).value == divergence(x.astype(dtype), x).value == 0
+
+
+@pytest.mark.parametrize("n", [300, 1000, 5000])
+def test_rare_categories_that_are_all_replaced(n, rng):
+    x, y = ([f"{prefix}{i}" for i in rng.integers(n, size=n)] for prefix in ("new", "old"))
+    result = divergence(x, y, measure="psi")
+    assert result.value > 1
+    assert result.lower_bound
+
+
+def test_a_sample_that_falls_between_a_rounded_references_values(z):
+    for _ in range(12):
+        result = divergence(z(2000), z(2000).round(1))
+        assert result.lower_bound
+        assert result.interval[1] < 100

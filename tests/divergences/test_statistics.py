@@ -104,6 +104,12 @@ def test_serial_dependence_is_allowed_for(rng):
     assert np.mean([saltus.divergence(*xy, dependence="none").p_value < 0.05 for xy in pairs]) > 0.5
 
 
+@pytest.mark.parametrize(("rho", "n"), [(0.9, 300), (0.9, 1000), (0.99, 5000), (0.6, 1000)])
+def test_memory_that_is_long_for_the_sample(rho, n, rng):
+    alarms, *_ = rates(lambda: (ar1(n, rho, rng), ar1(n, rho, rng)), 0, 200)
+    assert alarms <= 0.08
+
+
 def test_sorting_changes_nothing(rng):
     x, y = rng.normal(0.2, 1, 5000), rng.normal(size=5000)
     assert saltus.divergence(np.sort(x), np.sort(y)) == saltus.divergence(x, y)

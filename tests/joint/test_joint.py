@@ -119,3 +119,22 @@ def test_mutual_information_of_other_kinds(rng):
 def test_errors(call, message, rng):
     with pytest.raises(ValueError, match=message):
         call(rng.normal(size=(100, 3)))
+
+
+def test_rows_in_order_of_class_and_a_fault_in_the_last_rows(rng):
+    classes = np.repeat([0, 1, 2], 50)
+    result = mutual_information(classes.astype(str), 5 * classes + rng.normal(size=150))
+    assert result.value > 0.7
+    assert result.p_value < 0.001
+    x, y = rng.normal(size=(2, 2000, 2))
+    x[-100:, 1] = -999
+    assert divergence(x, y).p_value < 0.001
+
+
+def test_many_categories_are_used_or_the_result_is_a_lower_bound(rng):
+    k = rng.integers(1000, size=10_000)
+    assert mutual_information((k % 100).astype(str), k % 2).value == pytest.approx(
+        np.log(2), abs=0.05
+    )
+    assert mutual_information(k.astype(str), k % 2).lower_bound
+    assert mutual_information(k[:50] * 1.0, k[:50] * 1.0).lower_bound

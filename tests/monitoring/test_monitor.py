@@ -15,15 +15,18 @@ def test_the_bank_matches_a_plain_loop(rng):
         rng.normal(-0.08, 0.2, (6, 5)).astype(np.float32),
         rng.integers(6, size=5000),
     )
-    sums, raised, expected = np.zeros(5, np.float32), None, []
+    sums, raised, expected = np.zeros(5), None, []
     for row, symbol in enumerate(symbols):
         sums = np.clip(sums + increments[symbol], 0, 2.5)
-        if raised is None and sums.max() > 1:
+        if raised is not None:
+            since = increments[symbols[expected[-1][0] + 1 : row + 1]]
+            sums -= 0.3 * np.maximum(since.sum(axis=0), 0) / (len(since) + 200)
+            if not (raised := sums > np.where(raised, 0, 0.8)).any():
+                raised = None
+                expected.append((row, cusum.RETURN))
+        elif sums.max() > 1:
             raised = sums > 0
             expected.append((row, cusum.ALARM))
-        elif raised is not None and not (raised := sums > np.where(raised, 0, 0.8)).any():
-            sums, raised = 0 * sums, None
-            expected.append((row, cusum.RETURN))
     assert expected
     assert (
         list(cusum.events(symbols.astype(np.uint8), cusum.new_bank(increments, np.ones(5))))
@@ -108,6 +111,7 @@ def test_a_table_by_frames_or_rows(rng):
     assert [one for row in rows.to_dicts() for one in twin.update(row)] == [alarm]
     assert (alarm.column, alarm.regions[0].category) == ("town", "new")
     assert monitor.update([]) == []
+    assert monitor.update(rows.to_pandas().iloc[0]) == []
     with pytest.raises(ValueError, match="lacks the column 'n'"):
         monitor.update(rows.drop("n"))
 

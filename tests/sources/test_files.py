@@ -159,7 +159,7 @@ def test_a_blank_line_in_one_column_is_a_missing_value(tmp_path):
             {"decimal": ","},
             1.234,
         ),
-        (b"a\n1,5\n2,5\n", "row 2 holds numbers.*--separator", {"separator": ";"}, 1.5),
+        (b"a\n1,500\n2,500\n", "could part thousands.*--decimal", {"decimal": "."}, 1500),
         (b"1.5,2.5\n7,8\n", "holds numbers.*--header-row", {"header_row": 1}, 7),
     ],
 )
@@ -194,3 +194,30 @@ def test_a_bad_file_among_many_is_named(name, content, message, tmp_path, run):
     assert name in result.stderr
     assert message in result.stderr
     assert not (tmp_path / "out.saltus").exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Report,2024\n\nx,g\n1.5,a\n-2.5,Total Energies\n",
+        "# made by a, b\n# c\nx,g\n1.5,a\n\N{MINUS SIGN}2.5,b\n",
+        "x,g\n1.5,a\n-2.5,b\n-1,Total\n",
+        "x\n1,5\n-2,5\n",
+    ],
+)
+def test_narrow_tables(text, tmp_path):
+    (tmp_path / "t.csv").write_text(text)
+    assert contents(tmp_path / "t.csv")["x"].to_list() == [1.5, -2.5]
+
+
+def test_the_reference_settles_what_a_column_holds(tmp_path):
+    (path := tmp_path / "t.csv").write_text("x,zip\n" + "ERROR,01234\nERROR,01234\n1,99999\n" * 50)
+    report = saltus.compare(path, {"x": [1] * 150, "zip": ["01234", "01234", "99999"] * 50})
+    assert (report["x"].verdict, report["zip"].verdict) == ("major", "stable")
+
+
+def test_another_alphabet_asks_for_its_encoding(tmp_path):
+    (path := tmp_path / "t.csv").write_bytes("town\nКазань\n".encode("cp1251"))  # noqa: RUF001
+    with pytest.raises(ValueError, match="--encoding"):
+        contents(path)
+    assert contents(File(path, encoding="cp1251")).item() == "Казань"

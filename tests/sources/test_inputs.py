@@ -34,6 +34,8 @@ GAPPED = {
 LABELS = {
     "objects": lambda x: np.array([np.nan if v is None else v for v in x], object),
     "pandas": pd.Series,
+    "pandas array": pd.array,
+    "pandas Categorical": pd.Categorical,
     "pandas objects": lambda x: pd.Series(x, dtype=object),
     "pandas category": lambda x: pd.Series(x, dtype="category"),
     "polars": pl.Series,

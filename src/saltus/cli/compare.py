@@ -9,6 +9,7 @@ import typer
 
 import saltus
 from saltus.cli import options
+from saltus.errors import InputError
 
 Level = StrEnum("Level", ["minor", "moderate", "major"])
 Period = StrEnum("Period", ["day", "week", "month"])
@@ -66,5 +67,7 @@ def compare(
         options.print_json(report.to_dict())
     else:
         options.show(report_view(report, shutil.get_terminal_size((120, 24)).columns))
+    if fail_on and not report.compared:
+        raise InputError("no column could be compared, so --fail-on cannot pass")
     if fail_on and VERDICTS.index(report.verdict) >= VERDICTS.index(fail_on):
         raise typer.Exit(1)

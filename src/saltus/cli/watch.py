@@ -90,7 +90,7 @@ def _json_lines(session: "Session") -> Iterator["Show"]:
     def show(events: list[tuple[int, "Alarm | Return | BadLine"]]) -> None:
         for line, event in events:
             if isinstance(event, BadLine):
-                options.tell(f"line {line} is skipped: {event.reason}")
+                options.tell(f"line {line}: {event.reason}")
             else:
                 typer.echo(json.dumps(event.to_dict() | {"line": line}, allow_nan=False))
 
@@ -117,11 +117,7 @@ def _live(session: "Session") -> Iterator["Show"]:
         nonlocal alarms, drawn
         for line, event in events:
             alarms += isinstance(event, Alarm)
-            text = (
-                f"line {line} is skipped: {event.reason}"
-                if isinstance(event, BadLine)
-                else repr(event)
-            )
+            text = f"line {line}: {event.reason}" if isinstance(event, BadLine) else repr(event)
             live.console.print(Text(plain(text), "red" if isinstance(event, Alarm) else "dim"))
         if events or time.monotonic() > drawn + _REDRAW_SECONDS:
             draw()

@@ -38,12 +38,14 @@ class Law:
 
         ties = np.minimum(sketch.ties[live], np.ceil(2 * at))  # faded values count for less
         # Where values were spread, their ties are unknown, so an atom must outweigh them.
-        atoms = find_atoms(knots, ties)
+        atoms = find_atoms(knots, ties, total)
         atoms &= at > np.convolve(before, np.ones(10))[5:-4] / 5
         rest = ~atoms | (before > 0) | np.append(before[1:] > 0, False)
         if rest.sum() < _FEWEST_KNOTS or np.ptp(knots[rest]) < _NARROWEST:
             return cls(knots[at > 0], at[at > 0] / at.sum(), None)
 
+        if knots[0] >= 0:  # what has never been negative gets no mass below zero
+            bounds = max(bounds[0], 0.0), bounds[1]
         # An atom amid rounded values would leave a hole, so it takes its neighbours' weight.
         filled = np.where(atoms, 0, at)
         amid = atoms & _evenly_flanked(knots, ~atoms)

@@ -15,6 +15,7 @@ from saltus.partitions.survey import PROBE_ROWS
 from saltus.partitions.tally import Tally
 
 _FEWEST_EXPECTED = 3.0
+_STRANGE = 45.0  # a high bar, as those two counts vary more than independent ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,17 +27,18 @@ class Cells:
     loose: Floats  # cells with no neighbours: categories, infinities, new atoms
     missing: Floats  # one cell or none
     pooled: int = 0  # how many rare categories share a loose cell
+    strangers: bool = False  # whether too many of the sample's rare categories are unseen
 
     @classmethod
     def of(cls, tally: Tally) -> Cells:
-        counts = np.array([tally.sample.cells, tally.reference.cells], float)
+        counts = tally.counts
         present, missing = counts[:, :-1], _occupied(counts[:, -1:])
         if isinstance(tally.partition, Intervals):
             return cls(*_along_the_line(tally, tally.partition, present), missing)
-        pooled = 0
+        pooled, strangers = 0, False
         if isinstance(tally.partition, Categories):
-            present, pooled = _pool_rare(present)
-        return cls(counts[:, :0], np.zeros(0, bool), _occupied(present), missing, pooled)
+            present, pooled, strangers = _pool_rare(present)
+        return cls(counts[:, :0], np.zeros(0, bool), _occupied(present), missing, pooled, strangers)
 
     @cached_property
     def present(self) -> Floats:
@@ -71,7 +73,7 @@ def _along_the_line(
     return line[:, kept], is_point[kept], _occupied(np.array(loose).T)
 
 
-def _pool_rare(counts: Floats) -> tuple[Floats, int]:
+def _pool_rare(counts: Floats) -> tuple[Floats, int, bool]:
     """Pool the categories too rare to have a ratio of their own, with the unnamed ones.
 
     The rule looks at both sides' total, so it favours neither. Where the names came from a probe,
@@ -84,5 +86,12 @@ def _pool_rare(counts: Floats) -> tuple[Floats, int]:
     alone |= evidence(counts, [n, m]) > 8 + 2 * np.log(counts.shape[1])
     alone[-1] = False
     rare = _occupied(counts[:, ~alone])
-    together = rare.sum(axis=1, keepdims=True)
-    return np.hstack([counts[:, alone], together]), rare.shape[1] if rare.shape[1] > 1 else 0
+    pools = rare.sum(axis=1, keepdims=True)
+    # If nothing changed, unseen labels are as common as the reference's single ones (Good and
+    # Turing). Where they are far commoner, the two make a pool of their own.
+    lone = np.array([rare[0, rare[1] == 0].sum(), np.sum(rare[1] == 1)])
+    strangers = not probed and lone[0] * m > lone[1] * n and evidence(lone, [n, m]) > _STRANGE
+    if strangers:
+        pools = np.column_stack([lone, pools[:, 0] - lone])
+    pooled = rare.shape[1] if rare.shape[1] > 1 else 0
+    return np.hstack([counts[:, alone], pools]), pooled, bool(strangers)

@@ -10,6 +10,7 @@ from saltus.arrays import Floats, Ints
 from saltus.partitions.counts import BANDS
 
 _FEWEST_BLOCKS = 12
+_UNIFORM = 0.6  # the share of the variance that lies between blocks
 _STANDARD_ERRORS = 2.5  # of evidence, before rows count as dependent
 
 # A score for each band: its rank, its distance from the middle, and whether it is missing.
@@ -51,18 +52,33 @@ def _inflation(counts: Floats, score: Floats) -> float:
     sum_of_squares = totals @ score**2
     if sum_of_squares < 1e-9:
         return 1.0
-    sums = np.append(0, np.cumsum(counts @ score)) * np.sqrt(len(counts) / sum_of_squares)
-
-    # Many short blocks tell precisely whether there is dependence; long ones, how much.
-    short = _from_second_differences(sums, 1)
-    if short < 1 + _STANDARD_ERRORS * 2 / np.sqrt(len(counts)):
+    blocks = counts @ score * np.sqrt(len(counts) / sum_of_squares)  # variance 1 if independent
+    length = rows / len(counts)
+    estimate = _from_bends(blocks, length)
+    # Second differences take a slow wander for a trend. It shows in blocks that are nearly
+    # uniform inside, as those of a sorted column are too; but that one meets each band once.
+    variance = blocks @ blocks / len(blocks)
+    is_sorted = np.count_nonzero(counts) <= len(counts) + 2 * counts.shape[1]
+    if variance > max(_UNIFORM * length, 2) and not is_sorted:
+        memory = min(blocks[1:] @ blocks[:-1] / (blocks @ blocks) + 3 / len(blocks), 0.995)
+        estimate = max(estimate, variance * (1 + memory) / (1 - memory))
+    if estimate == 1:
         return 1.0
-    span = max(1, min(round(len(counts) / np.sqrt(rows)), len(counts) // _FEWEST_BLOCKS))
-    long = max(short, _from_second_differences(sums, span))
-    # Blocks miss the part of the memory that reaches past their ends.
-    long *= min(1 + 2 * long / (span * rows / len(counts)), 2)
     # A cycle, such as the time of day, swings the blocks but cancels over the whole column.
-    return max(1.0, min(long, 2.5 * _at_low_frequencies(np.diff(sums))))
+    return float(max(1.0, min(estimate, 2.5 * _at_low_frequencies(blocks))))
+
+
+def _from_bends(blocks: Floats, length: float) -> float:
+    """Many short blocks tell precisely whether there is dependence; long ones, how much."""
+    sums = np.append(0, np.cumsum(blocks))
+    span = max(1, min(round(np.sqrt(len(blocks) / length)), len(blocks) // _FEWEST_BLOCKS))
+    short, long = (_from_second_differences(sums, one) for one in (1, span))
+    error = 2 / np.sqrt(len(blocks))
+    if short < 1 + _STANDARD_ERRORS * error and long < 1 + 4 * error * np.sqrt(span):
+        return 1.0
+    long = max(short, long)
+    # Blocks miss the part of the memory that reaches past their ends.
+    return float(long * min(1 + 2 * long / (span * length), 2))
 
 
 def _at_low_frequencies(blocks: Floats) -> float:

@@ -25,6 +25,9 @@ def escapes(cells: Cells, side: int = 0) -> bool:
     ).any():
         return True
     line = cells.line[::flip, ~cells.is_point]
+    between_ties = line[0, line[1] == 0].sum()
+    if cells.strangers or between_ties > max(_LARGE_SHARE * n, 10 * n / m, 10):
+        return True
     return bool(line.size) and _unresolved(line[0], line[1], n, m)
 
 

@@ -65,9 +65,10 @@ class Ratios:
         kept = weights > _NEGLIGIBLE_WEIGHT
         flexible = np.searchsorted(sizes[1:splines], np.sqrt(counts.sum(axis=1).min()), "right")
         kept[flexible] = True
+        limit = np.log(2 * counts.sum() + 1)  # no sample of this size can show greater odds
         return cls(
             cells,
-            odds[kept],
+            np.clip(odds[kept], -limit, limit),
             variance[kept],
             weights[kept] / weights[kept].sum(),
             int(kept[:flexible].sum()),

@@ -58,7 +58,7 @@ class Region:
 
 def find_regions(tally: Tally, measure: Measure, inflation: Inflation) -> list[Region]:
     """The regions of a tally that is known to differ, largest contribution first."""
-    counts = np.array([tally.sample.cells, tally.reference.cells], float)
+    counts = tally.counts
     rows, present = counts.sum(axis=1), counts[:, :-1].sum(axis=1)
     places = list(_search(tally, counts[:, :-1], inflation.values)) if present.min() else []
     found = [

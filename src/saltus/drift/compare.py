@@ -48,8 +48,8 @@ def compare(
         require_choice("every", every, ("day", "week", "month"))
         if by is None:
             raise InputError("every needs by, the column of dates (--by)")
-    table = open_table(sample, "sample", name_filter(columns, exclude, by))
     base = open_reference(reference, name_filter(columns, exclude))
+    table = open_table(sample, "sample", name_filter(columns, exclude, by), expected=base.kinds)
     by = None if by is None else find_name(by, table.kinds, "by")
     partners, lonely = _pair_columns(table, base, columns, exclude, by)
     if not isinstance(base, Reference):
@@ -83,6 +83,7 @@ def _pair_columns(
         raise InputError(
             "sample and reference have no column in common: the first has "
             f"{list(table.kinds)[:5]}, the second {list(known)[:5]}"
+            + "".join(f"; {note}" for note in (*table.notes, *base.notes))
         )
     matched = set(partners.values())
     extra = dict.fromkeys(name for name in table.kinds if name not in matched)

@@ -11,7 +11,7 @@ from saltus import wording
 from saltus.drift.screening import TIMESTAMP, reason_to_skip
 from saltus.joint.estimator import joint_rows
 from saltus.partitions.profile import Profile, profile_columns, survey_columns
-from saltus.sources.columns import DESCRIPTIONS, Column
+from saltus.sources.columns import DESCRIPTIONS, Column, Kind
 from saltus.sources.file import File
 from saltus.sources.inputs import open_table
 from saltus.sources.names import Names, choose_names, name_filter
@@ -71,6 +71,11 @@ class Reference:
             [*table.notes],
             strays,
         )
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """What each compared column holds, if it has values."""
+        return {name: profile.kind for name, profile in self.profiles.items() if profile.kind}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `saltus.load` opens. It is replaced whole or not at all."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from saltus.arrays import Array, Floats, Ints, Mask
+from saltus.compute import in_threads, serial_blas
 from saltus.divergences.analysis import LEVEL, Analysis
 from saltus.divergences.measures import MEASURES, Measure
 from saltus.divergences.result import Divergence
@@ -22,16 +23,20 @@ FOLDS = 4
 _TRAINING_ROWS = 40_000  # of each side, at most
 _TRAINING_VALUES = 1_000_000
 _RESOLVABLE = 2.5  # nats; past this the overlap is too thin for a learned score to map
+_ALIKE = 0.25  # the correlation of neighbouring rows
 _SHUFFLED_ROWS = 1000
 
 
-def folds_of(features: Array) -> Ints:
-    """Folds made of long runs of rows, so that serial dependence hardly leaks between them."""
+def folds_of(features: Array, dependence: str) -> Ints:
+    """Rows dealt out at random; or, where neighbours are alike, runs of them, so that none leak."""
     rows, steps = len(features), np.diff(features, axis=0)
-    runs = FOLDS * max(1, round(math.sqrt(rows) / 3 / FOLDS))
+    runs = min(rows, FOLDS * max(10, round(math.sqrt(rows) / 3 / FOLDS)))
+    alike = (steps**2).mean(axis=0) < 2 * features.var(axis=0) * (1 - _ALIKE)
     rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
-    if (np.maximum(rises, falls) > runs / 3 + 20 * np.minimum(rises, falls)).any():
-        runs = rows  # sorted by a column, so runs would be slices of its range
+    # Runs of a sorted column would be slices of its range.
+    is_sorted = np.maximum(rises, falls) > runs / 3 + 20 * np.minimum(rises, falls)
+    if dependence == "none" or is_sorted.any() or not alike.any():
+        return np.random.default_rng(0).permutation(rows) % FOLDS
     return np.arange(rows) * runs // rows % FOLDS
 
 
@@ -42,14 +47,19 @@ class CrossFit:
         """`labels` marks the sample's rows."""
         self._features, x = features, features.values
         limit = min(_TRAINING_ROWS, max(_TRAINING_VALUES // (x.shape[1] + 1), 5000))
-        self._scorers, scores = [], np.empty((2, len(x)))
-        for fold in range(FOLDS):
+        scores = np.empty((2, len(x)))
+
+        def fit(fold: int) -> Scorer:
             sides = (np.flatnonzero((folds != fold) & side) for side in (labels, ~labels))
             rows = np.concatenate([side[spread_rows(len(side), limit)] for side in sides])
-            self._scorers.append(Scorer.fit(x[rows], features.is_score, labels[rows]))
+            scorer = Scorer.fit(x[rows], features.is_score, labels[rows])
             for seen in (0, 1):
                 scored = np.flatnonzero(folds == (fold + seen) % FOLDS)
-                scores[seen, scored] = self._scorers[-1](x[scored])
+                scores[seen, scored] = scorer(x[scored])
+            return scorer
+
+        with serial_blas():
+            self._scorers = list(in_threads(fit, range(FOLDS)))
 
         sample, reference = (
             MemoryTable({"held out": scores[0, side], "seen": scores[1, side]})
@@ -67,13 +77,16 @@ class CrossFit:
         held_out = self.held_out.value(measure)
         return math.sqrt(held_out * max(held_out, self._seen.value(measure)))
 
+    @serial_blas()
     def result(self, measure: Measure, names: list[str], rng: np.random.Generator) -> Divergence:
         held_out, value = self.held_out.result(measure), self.value(measure)
         high = max(held_out.interval[1], self._seen.result(measure).interval[1], value)
         shares = self._shares(len(names), rng) if held_out.p_value < LEVEL else np.zeros(len(names))
         ranked = {names[i]: float(shares[i]) for i in np.argsort(-shares, kind="stable")}
         interval = held_out.interval[0], high
-        bound = held_out.lower_bound or self.held_out.value(MEASURES["kl"]) > _RESOLVABLE
+        resolvable = min(_RESOLVABLE, 0.4 * math.log(min(self.held_out.sizes)))
+        unresolved = self._features.pools_labels or self.held_out.value(MEASURES["kl"]) > resolvable
+        bound = held_out.lower_bound or (unresolved and held_out.p_value < LEVEL)
         return replace(
             held_out, value=value, interval=interval, lower_bound=bound, regions=[], columns=ranked
         )

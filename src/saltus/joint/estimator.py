@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from saltus.compute import serial_blas
 from saltus.divergences.analysis import LEVEL
 from saltus.divergences.measures import Measure
 from saltus.divergences.result import Divergence
@@ -49,7 +50,9 @@ class Joint:
         n, m = rows_in(sample), rows_in(reference)
         self._labels = np.arange(n + m) < n
         features = Features.of(list(self._columns.values()))
-        folds = np.append(folds_of(features.values[:n]), folds_of(features.values[n:]))
+        folds = np.concatenate(
+            [folds_of(side, dependence) for side in np.split(features.values, [n])]
+        )
         self.fit = CrossFit(features, self._labels, folds, dependence)
 
     def result(self, measure: Measure, rng: np.random.Generator) -> Divergence:
@@ -57,6 +60,7 @@ class Joint:
         return with_rules(result, self._columns, self._labels, measure, self.fit)
 
 
+@serial_blas()
 def with_rules(
     result: Divergence,
     columns: Mapping[str, Column],

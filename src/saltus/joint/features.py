@@ -17,7 +17,7 @@ from saltus.sources.columns import Column
 if TYPE_CHECKING:
     import polars as pl
 
-MAX_LEVELS = 32  # categories of one column; the rarer ones count as one
+_LEVELS, _FEWEST_LEVELS = 128, 32  # categories for all columns to share, and for each at least
 _QUANTILES = 2048
 _ATOM_SHARE = 0.05
 
@@ -29,15 +29,27 @@ class Features:
     values: Array
     owners: Ints  # the column that each feature comes from
     is_score: Mask
+    #: Whether much of some column lies in rare categories, which count as one.
+    pools_labels: bool
 
     @classmethod
     def of(cls, columns: list[Column]) -> Features:
-        encoded = [_numbers(c) if isinstance(c, np.ndarray) else _labels(c) for c in columns]
+        labelled = [column for column in columns if not isinstance(column, np.ndarray)]
+        levels = max(
+            _LEVELS // max(sum(c.n_unique() > _FEWEST_LEVELS for c in labelled), 1), _FEWEST_LEVELS
+        )
+        encoded = [
+            _numbers(c) if isinstance(c, np.ndarray) else _labels(c, levels) for c in columns
+        ]
+        rare = (
+            c.drop_nulls().unique_counts().sort(descending=True)[levels:].sum() for c in labelled
+        )
+        pools_labels = any(count > len(columns[0]) / 10 for count in rare)
         owners = np.repeat(np.arange(len(columns)), [len(s) + len(i) for s, i in encoded])
         is_score = [flag for s, i in encoded for flag in [True] * len(s) + [False] * len(i)]
         values = np.array([one for s, i in encoded for one in s + i], np.float32)
         values = np.ascontiguousarray(values.reshape(-1, len(columns[0])).T)
-        return cls(values, owners, np.array(is_score, bool))
+        return cls(values, owners, np.array(is_score, bool), pools_labels)
 
 
 def _numbers(values: Array) -> tuple[list[Array], list[Array]]:
@@ -54,9 +66,9 @@ def _numbers(values: Array) -> tuple[list[Array], list[Array]]:
     return [scores] * int(np.count_nonzero(present) > 1), _indicators(cells, counts, flagged)
 
 
-def _labels(labels: pl.Series) -> tuple[list[Array], list[Array]]:
+def _labels(labels: pl.Series, levels: int) -> tuple[list[Array], list[Array]]:
     frequent, _ = Probe.of(labels, 0, len(labels)).label_counts()
-    partition = Categories(frequent[:MAX_LEVELS].to_list())
+    partition = Categories(frequent[:levels].to_list())
     cells = partition.locate(labels)
     counts = np.bincount(cells, minlength=len(partition))
     return [], _indicators(cells, counts, list(range(len(partition))))

@@ -49,7 +49,10 @@ def mutual_information(
     # The reference pairs each x with the y of other rows, from the same fold so that none leaks.
     generator, n = np.random.default_rng(rng), rows_in(columns)
     features = Features.of(list(columns.values()))
-    folds, copies = folds_of(features.values), 1 + int(np.clip(round(_SHUFFLED_ROWS / n), 1, 8))
+    folds, copies = (
+        folds_of(features.values, dependence),
+        1 + int(np.clip(round(_SHUFFLED_ROWS / n), 1, 8)),
+    )
     partners = np.tile(np.arange(n), (copies, 1))
     for fold in np.unique(folds):
         partners[1:, folds == fold] = generator.permuted(partners[1:, folds == fold], axis=1)

@@ -53,7 +53,9 @@ def calibrate(symbols: Symbols, inflation: float, run_length: float) -> tuple[Fl
         ]
         watching = np.diff([0, *turns, rows])[::2]
         # Time spent changed counts only so far, or alarms that never clear would pass for few.
-        return math.log(min(rows, 1.5 * watching.sum() + 1) / len(watching))
+        return math.log(
+            min(rows, (1.5 if inflation > 1 else 2.2) * watching.sum() + 1) / len(watching)
+        )
 
     if np.count_nonzero(symbols.counts) < 2:  # a constant raises no false alarms at any level
         return table(math.log(target))

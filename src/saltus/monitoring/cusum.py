@@ -1,8 +1,9 @@
 """A bank of CUSUMs, and the rule that turns them into one alarm for one change.
 
 Each lane sums the log likelihood ratios of one alternative, in units of its threshold. A column
-is changed from when any lane passes 1 until the raised lanes have fallen back to 0. A lane that
-fits the change far worse than another does not count as raised, so a large change ends quickly.
+is changed from when any lane passes 1 until the raised lanes have fallen back to 0. Meanwhile each
+leaks a part of its mean gain: too little to matter while the change lasts, but a large one then
+ends quickly.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,9 +21,9 @@ from saltus.compute import kernel, undispatched
 ALARM, RETURN, ADOPT = 1, 2, 3
 # A bank is one array, since each argument slows a call. It has a column for each lane, and these
 # rows; then one for each symbol. The status row holds the numbers named below.
-STATUS, _SUMS, _AGES, _RAISED, _FITS, _THRESHOLDS, _INCREMENTS = range(7)
-LANES, CHANGED_FOR, _ADOPT_AFTER, SPAN, _LEAST_FIT = range(5)
-_DECISIVE = 30.0  # the log likelihood ratio at which the best lane may release the poor ones
+STATUS, _SUMS, _AGES, _RAISED, _GAINS, _THRESHOLDS, _INCREMENTS = range(7)
+LANES, CHANGED_FOR, _ADOPT_AFTER, SPAN = range(4)
+_LEAK, _SETTLING = 0.3, 200  # the part that leaks, and the rows over which it sets in
 _CEILING = 2.5  # a lasting change cannot fall this far by chance, and a return is soon seen
 _RAISING = 0.8
 
@@ -85,13 +86,12 @@ def advance(symbols: Ints | tuple[int], bank: Array) -> int:
             if event:
                 return 4 * (position + 1) + event
         elif passed:
-            highest = 0
+            best, most = 0, zero
             for lane in range(lanes):
-                bank[_RAISED, lane] = bank[_SUMS, lane] > zero
-                bank[_FITS, lane] = bank[_SUMS, lane] * bank[_THRESHOLDS, lane]
-                highest = lane if bank[_FITS, lane] > bank[_FITS, highest] else highest
-            bank[STATUS, CHANGED_FOR], bank[STATUS, SPAN] = one, bank[_AGES, highest]
-            bank[STATUS, _LEAST_FIT] = -np.inf
+                bank[_RAISED, lane], bank[_GAINS, lane] = bank[_SUMS, lane] > zero, zero
+                if bank[_SUMS, lane] * bank[_THRESHOLDS, lane] > most:
+                    best, most = lane, bank[_SUMS, lane] * bank[_THRESHOLDS, lane]
+            bank[STATUS, CHANGED_FOR], bank[STATUS, SPAN] = one, bank[_AGES, best]
             return 4 * (position + 1) + ALARM
     return 0
 
@@ -99,20 +99,15 @@ def advance(symbols: Ints | tuple[int], bank: Array) -> int:
 @kernel
 def _follow(row: int, bank: Array) -> int:
     """One step of a changed column."""
-    least, raised = bank[STATUS, _LEAST_FIT], False
+    zero, raised = np.float32(0), False
+    leak = np.float32(_LEAK / (bank[STATUS, CHANGED_FOR] + _SETTLING))
     for lane in range(bank.shape[1]):
-        fit = bank[_FITS, lane] + bank[row, lane] * bank[_THRESHOLDS, lane]
-        bank[_FITS, lane] = fit if fit > 0 else np.float32(0)
-        up = bank[_SUMS, lane] > np.float32(_RAISING) * (np.float32(1) - bank[_RAISED, lane])
+        gain = bank[_GAINS, lane] = bank[_GAINS, lane] + bank[row, lane]
+        total = bank[_SUMS, lane] = bank[_SUMS, lane] - leak * (gain if gain > zero else zero)
+        up = total > np.float32(_RAISING) * (np.float32(1) - bank[_RAISED, lane])
         bank[_RAISED, lane] = up
-        raised |= up & (bank[_FITS, lane] > least)
+        raised |= bool(up)
+    bank[STATUS, CHANGED_FOR] = bank[STATUS, CHANGED_FOR] + 1 if raised else 0
     if not raised:
-        for lane in range(bank.shape[1]):
-            bank[_SUMS, lane] = bank[_AGES, lane] = 0
-        bank[STATUS, CHANGED_FOR] = 0
         return RETURN
-    bank[STATUS, CHANGED_FOR] += 1
-    if int(bank[STATUS, CHANGED_FOR]) % 16 == 0:
-        best = bank[_FITS].max()
-        bank[STATUS, _LEAST_FIT] = best / 2 if best > _DECISIVE else -np.inf
     return ADOPT if bank[STATUS, CHANGED_FOR] == bank[STATUS, _ADOPT_AFTER] else 0

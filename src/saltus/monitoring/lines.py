@@ -26,6 +26,8 @@ class LineReader:
         self._separator = file.separator or ","
         #: The watched columns that the header lacks.
         self.absent: list[str] = []
+        #: What was wrong with the cells of rows that were kept. The caller empties it.
+        self.strays: list[str] = []
 
     @property
     def knows_format(self) -> bool:
@@ -96,7 +98,11 @@ class LineReader:
         try:
             return parse_number(str(cell), decimal)
         except ValueError:
-            raise InputError(f"{name} is {wording.quoted(str(cell))}, not a number") from None
+            fault = f"{name} is {wording.quoted(str(cell))}, not a number"
+            if self._header is None:  # so this is no row, but a title
+                raise InputError(fault) from None
+            self.strays.append(f"{fault}, and counts as missing")
+            return None
 
 
 @lru_cache(maxsize=64)

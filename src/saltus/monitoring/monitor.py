@@ -17,7 +17,7 @@ from saltus.drift.reference import Reference, open_reference
 from saltus.errors import InputError, require_choice
 from saltus.monitoring.events import Alarm, Return
 from saltus.monitoring.watcher import Watcher
-from saltus.sources.columns import Kind, for_counting, is_missing, kind_mismatch
+from saltus.sources.columns import Kind, for_counting, is_missing, kind_mismatch, library_of
 from saltus.sources.inputs import default_names, open_table
 from saltus.sources.names import Names, choose_names, match_names, name_filter
 from saltus.sources.table import Table
@@ -149,11 +149,13 @@ class Monitor:
         return f"<Monitor of {columns} after {rows}, {len(self.changed)} changed>"
 
     def _as_table(self, values: Any) -> Table:
-        if (
-            (isinstance(values, Mapping) and not any(np.ndim(value) for value in values.values()))
-            or values is None
-            or np.isscalar(values)
-        ):
+        if library_of(values) == "pandas":
+            if not hasattr(values, "ndim"):  # its own marks for a missing value
+                values = None
+            elif values.ndim == 1 and not self._only:
+                values = dict(values)
+        is_row = isinstance(values, Mapping) and not any(map(np.ndim, values.values()))
+        if is_row or values is None or np.isscalar(values):
             values = [values]
         if isinstance(values, list) and values and isinstance(values[0], Mapping):
             keys = match_names(

@@ -60,9 +60,12 @@ class Session:
                 if (row := self._read(line)) is not None:
                     rows.append(row)
                     numbers.append(self.place.lines)
+                fault, self._reader.strays = "; ".join(self._reader.strays), []
             except InputError as error:
+                fault = f"skipped, as {error}"
+            if fault:
                 self.place.bad_lines += 1
-                yield self.place.lines, BadLine(str(error))
+                yield self.place.lines, BadLine(fault)
             self._require_format()
         if rows:
             first = self.monitor.count

@@ -8,11 +8,15 @@ FEW_VALUES = 12  # a column with no more distinct values is discrete, not rounde
 _REACH = 5  # neighbours on each side
 _FEWEST_TIES = 4
 _EVIDENCE = 25.0
+_PILE = 0.15
 _COMB, _COMB_REACH = 8, 100  # so many like spikes within so many values make a comb
 
 
-def find_atoms(values: Floats, counts: Floats) -> Mask:
-    """Which of the sorted distinct `values` occur far more often than their neighbours predict."""
+def find_atoms(values: Floats, counts: Floats, total: float = 0) -> Mask:
+    """Which of the sorted distinct `values` occur far more often than their neighbours predict.
+
+    `total` is the size of the whole sample, if these are only some of its values.
+    """
     once = np.count_nonzero(counts < 1.5)
     if len(values) <= FEW_VALUES and (once <= len(values) / 3 or len(values) <= 4):
         return np.ones(len(values), bool)
@@ -39,6 +43,9 @@ def find_atoms(values: Floats, counts: Floats) -> Mask:
     deviance = 2 * (count * np.log(count / expected) - count + expected)
     untied = once > 0.98 * len(values) - 3  # so chance makes no ties here
     atoms[tied] = (count > 2 * expected) & ((deviance > _EVIDENCE) | (untied & (typical < 1.5)))
+
+    # Nor is it rounding that piles so much on an extreme, as on the zero of a count.
+    atoms[[0, -1]] |= counts[[0, -1]] > max(_PILE * max(total, counts.sum()), 2 * _FEWEST_TIES)
 
     # Spikes that keep recurring are a coarser rounding, mixed in with the finer one.
     spikes = np.flatnonzero(atoms)

@@ -35,7 +35,7 @@ class Intervals:
             distinct = np.diff(self.points, prepend=-np.inf) > 4 * self._noise(self.points)
         self.points = self.points[distinct]
 
-        cuts, marks = self._snap(self.cuts), self._snap(self.marks)
+        cuts, marks = (self._snap(_to_single(c) if single else c) for c in (self.cuts, self.marks))
         edges = np.sort(np.append(np.union1d(cuts, marks), self.points))
         edges = np.sort(np.append(np.unique(edges), self.points))  # a point is cut on both sides
         #: Cell i runs from edges[i] to edges[i + 1]; they are equal for a single value.

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from saltus.arrays import Ints
+from saltus.arrays import Floats, Ints
 from saltus.partitions.atoms import find_atoms
 from saltus.partitions.categories import Categories, Presence
 from saltus.partitions.counts import BANDS, Counts
@@ -43,6 +43,11 @@ class Tally:
     sample: Counts
     reference: Counts
     new_atoms: tuple[NewAtom, ...] = ()
+
+    @property
+    def counts(self) -> Floats:
+        """A fresh array, with a row of cells for the sample and one for the reference."""
+        return np.array([self.sample.cells, self.reference.cells], float)
 
 
 @dataclass(frozen=True)

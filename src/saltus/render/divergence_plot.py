@@ -15,7 +15,7 @@ from saltus.render.histogram import DRAWABLE, Histogram
 from saltus.render.style import ACCENT, REFERENCE, SAMPLE, axes_or_new, name_rows
 
 _ROWS = 9
-_STEMS = 12
+_PINS = 12
 
 
 def plot_divergence(result: Divergence, ax: Axes | None = None) -> Axes:
@@ -56,64 +56,58 @@ def _draw_numbers(result: Divergence, tally: Tally, ax: Axes) -> None:
     low, high = seen.min(), seen.max()
     span = high - low or abs(low) or 1.0
 
-    # Missing values, infinities and far sentinels stand in the margins.
-    stems = sorted(atoms.items(), key=lambda atom: -atom[1].max())[:_STEMS]
-    places = [(x, wording.exact(x), shares) for x, shares in stems]
-    missing = np.array(
-        [side.cells[-1] / side.cells.sum() for side in (tally.sample, tally.reference)]
-    )
-    places += [(np.inf, "missing", missing)] * bool(missing.any())
-    top = histogram.shares.max(initial=0) or max(shares.max() for *_, shares in places)
-    left, right, labelled = low, high, list[float]()
-    for x, label, shares in places:
-        if x < low:
-            x = left = left - 0.24 * span
-        elif x > high:
-            x = right = right + 0.24 * span
-        free = all(abs(x - other) > 0.23 * span for other in labelled)
-        labelled += [x] * free
-        text = f"{label}\n{wording.percent(shares[1])} → {wording.percent(shares[0])}" * free
-        _draw_stems(ax, x, 0.012 * span, shares * min(1, top / shares.max()), text)
-
     for region in result.regions:
         if region.low is not None and region.high is not None and region.low < region.high:
             ends = np.clip([region.low, region.high], low, high)
             ax.axvspan(*ends, color=ACCENT, alpha=0.14, linewidth=0, zorder=0)
-    left, right = (
-        f([end, *(x + s * 0.16 * span for x in labelled)])
-        for f, end, s in ((min, left, -1), (max, right, 1))
+
+    heaviest = sorted(atoms.items(), key=lambda atom: -atom[1].max())[:_PINS]
+    pins = [(x, wording.exact(x), shares) for x, shares in heaviest]
+    missing = tally.counts[:, -1] / tally.counts.sum(axis=1)
+    pins += [(np.inf, "missing", missing)] * bool(missing.any())
+    top = histogram.shares.max(initial=0) or max(shares.max() for *_, shares in pins)
+    labelled = np.array(_draw_pins(ax, pins, low, high, span, top))
+    ax.set_xlim(
+        (labelled - 0.16 * span).min(initial=low) - 0.02 * span,
+        (labelled + 0.16 * span).max(initial=high) + 0.02 * span,
     )
-    ax.set(
-        xlim=(left - 0.02 * span, right + 0.02 * span),
-        ylim=(0, (1.32 if places else 1.08) * top),
-        yticks=[],
-    )
+    ax.set(ylim=(0, (1.32 if pins else 1.08) * top), yticks=[])
     ax.locator_params(axis="x", nbins=7)
     ticks = [tick for tick in ax.get_xticks() if low - 0.02 * span <= tick <= high + 0.02 * span]
     ax.set_xticks(ticks if len(edges) or len(finite) > 6 else finite)
     ax.spines["left"].set_visible(False)
 
 
-def _draw_stems(ax: Axes, x: float, gap: float, heights: Floats, label: str) -> None:
-    for at, height, colour in zip((x + gap, x - gap), heights, (SAMPLE, REFERENCE), strict=True):
-        ax.plot(
-            [at, at],
-            [0, height],
-            color=colour,
-            linewidth=2,
-            marker="o",
-            markersize=4,
-            markevery=[1],
-        )
-    if label:
-        ax.annotate(
-            label, (x, heights.max()), (0, 5), textcoords="offset points", ha="center", size=8
-        )
+def _draw_pins(
+    ax: Axes,
+    pins: list[tuple[float, str, Floats]],
+    low: float,
+    high: float,
+    span: float,
+    top: float,
+) -> list[float]:
+    """Draw each side's pin, in a margin if it lies outside [low, high]. Return the labelled."""
+    left, right, labelled = low, high, list[float]()
+    for x, label, shares in pins:
+        if x < low:
+            x = left = left - 0.24 * span
+        elif x > high:
+            x = right = right + 0.24 * span
+        heights = shares * min(1, top / shares.max())
+        for side, height, colour in zip((1, -1), heights, (SAMPLE, REFERENCE), strict=True):
+            at = x + side * 0.012 * span
+            ax.plot([at, at], [0, height], "o-", color=colour, lw=2, markersize=4, markevery=[1])
+        if all(abs(x - other) > 0.23 * span for other in labelled):
+            labelled.append(x)
+            text = f"{label}\n{wording.percent(shares[1])} → {wording.percent(shares[0])}"
+            tip = x, heights.max()
+            ax.annotate(text, tip, (0, 5), textcoords="offset points", ha="center", size=8)
+    return labelled
 
 
 def _draw_cells(result: Divergence, tally: Tally, ax: Axes) -> None:
     """The cells that carry the change, and then the largest."""
-    counts = np.array([tally.sample.cells, tally.reference.cells], float)
+    counts = tally.counts
     partition, labels = tally.partition, dict[int, str]()
     if isinstance(partition, Categories):
         cell_of = {name: cell for cell, name in enumerate(partition.names)}
@@ -128,9 +122,8 @@ def _draw_cells(result: Divergence, tally: Tally, ax: Axes) -> None:
     marked += [len(partition) - 1] * any(region.where == "missing" for region in result.regions)
     shares = counts / np.maximum(counts[:, :-1].sum(axis=1, keepdims=True), 1)
     shares[:, -1] = counts[:, -1] / counts.sum(axis=1)
-    largest = np.argsort(-shares.max(axis=0), kind="stable")[
-        : min(_ROWS, np.count_nonzero(counts.sum(axis=0)))
-    ]
+    largest = np.argsort(-shares.max(axis=0), kind="stable")[:_ROWS]
+    largest = largest[counts[:, largest].any(axis=0)]
     cells = sorted([*dict.fromkeys([*marked, *largest])][:_ROWS], key=lambda c: -shares[:, c].max())
     rows = np.arange(len(cells))
     ax.barh(rows - 0.19, shares[1, cells], 0.36, color=REFERENCE, alpha=0.6)

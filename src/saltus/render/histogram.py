@@ -28,7 +28,7 @@ class Histogram:
     def of(cls, tally: Tally, bins: int = 48) -> Histogram:
         partition = tally.partition
         assert isinstance(partition, Intervals)
-        counts = np.array([tally.sample.cells[:-1], tally.reference.cells[:-1]], float)
+        counts = tally.counts[:, :-1]
         totals = np.maximum(counts.sum(axis=1, keepdims=True), 1)
         atoms = {}
         for atom in (atom for atom in tally.new_atoms if atom.sample > _VISIBLE * totals[0, 0]):
@@ -40,7 +40,7 @@ class Histogram:
         points = np.flatnonzero(
             partition.is_point & (pooled > 0) & np.isfinite(partition.edges[1:])
         )
-        found = points[find_atoms(partition.edges[points], pooled[points])]
+        found = points[find_atoms(partition.edges[points], pooled[points], pooled.sum())]
         for cell in (
             0,
             *found[shares[:, found].max(axis=0, initial=0) > _VISIBLE],

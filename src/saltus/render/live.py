@@ -35,24 +35,18 @@ def live_view(monitor: Monitor, alarms: int, bad_lines: int, height: int) -> Ren
 
 
 def _shares(watcher: Watcher) -> Floats:
-    """Bars for the recent rows and for the reference: by value for a curve, else by symbol."""
+    """Bars for the recent rows and for the reference: by value or category, then the missing."""
     if not watcher.recent:
         return np.zeros((2, _WIDTH))
     tally = tally_of(list(watcher.recent)[-_WINDOW:], watcher.profile)
+    by_cell = tally.counts / tally.counts.sum(axis=1, keepdims=True)
+    shares = by_cell[:, np.argsort(-by_cell[:, :-1].max(axis=0), kind="stable")[:_WIDTH]]
     if isinstance(tally.partition, Intervals):
         histogram = Histogram.of(tally)
-        shares, edges = histogram.shares.copy(), histogram.edges
-        if not len(edges):
-            shares = (
-                np.array([histogram.atoms[x] for x in sorted(histogram.atoms)]).reshape(-1, 2).T
-            )
-        for value, share in histogram.atoms.items() if len(edges) else ():
-            shares[:, np.clip(np.searchsorted(edges, value) - 1, 0, len(edges) - 2)] += share
-    else:
-        shares = np.array(
-            [side.cells[:-1] / side.cells.sum() for side in (tally.sample, tally.reference)]
-        )
-        shares = shares[:, np.argsort(-shares.max(axis=0), kind="stable")[:_WIDTH]]
-    missing = [[side.cells[-1] / side.cells.sum()] for side in (tally.sample, tally.reference)]
+        edges, atoms = histogram.edges, histogram.atoms
+        shares = np.array([atoms[x] for x in sorted(atoms)]).reshape(-1, 2).T
+        if len(edges):
+            places = np.clip(np.searchsorted(edges, sorted(atoms)) - 1, 0, len(edges) - 2)
+            shares = histogram.shares + shares @ np.eye(len(edges) - 1)[places]
     wide = np.repeat(shares, max(1, _WIDTH // max(shares.shape[1], 6)), axis=1)
-    return np.hstack([wide, np.zeros((2, 1)), missing])
+    return np.hstack([wide, np.zeros((2, 1)), by_cell[:, -1:]])

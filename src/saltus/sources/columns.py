@@ -54,6 +54,9 @@ def as_column(values: Any, argument: str) -> Column:
     array = np.asarray(values)
     if array.ndim != 1:
         raise InputError(f"{argument} must be one-dimensional; got shape {array.shape}")
+    if array.dtype == np.float16:  # as the decimals that its values stand for
+        distinct, places = np.unique(array, return_inverse=True)
+        return distinct.astype(str).astype(np.float32)[places]
     if array.dtype.kind in "iuf":
         return array
     if array.dtype.kind == "m":
@@ -69,6 +72,9 @@ def as_column(values: Any, argument: str) -> Column:
 
 
 def _from_pandas(series: Any) -> Column:
+    import pandas as pd
+
+    series = pd.Series(series, copy=False)  # it may be an index or a bare pandas array
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return as_column(series.to_numpy(), "series")

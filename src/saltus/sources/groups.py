@@ -11,7 +11,14 @@ from saltus.sources.table import Table
 
 MAX_GROUPS = 1000
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
-_ORDERS = (["%Y/%m/%d"], ["%d/%m/%y", "%m/%d/%y"], ["%d/%m/%Y", "%m/%d/%Y"], ["%Y%m%d"])
+_ORDERS = (
+    ["%Y/%m/%d"],
+    ["%d/%m/%y", "%m/%d/%y"],
+    ["%d/%m/%Y", "%m/%d/%Y"],
+    ["%Y%m%d"],
+    ["%d/%b/%y"],
+    ["%d/%b/%Y"],
+)
 _KEY = "\0key"
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from saltus.errors import InputError, InputTypeError
-from saltus.sources.columns import DESCRIPTIONS, Column, as_column, library_of
+from saltus.sources.columns import DESCRIPTIONS, Column, Kind, as_column, library_of
 from saltus.sources.file import File
 from saltus.sources.table import MemoryTable, Table
 
@@ -20,8 +20,12 @@ def open_table(
     argument: str,
     wanted: Callable[[str], bool] = lambda name: True,
     allow_empty: bool = False,
+    expected: Mapping[str, Kind] | None = None,
 ) -> Table:
-    """A frame, a mapping of columns, an (n, d) array, one column of values or a path."""
+    """A frame, a mapping of columns, an (n, d) array, one column of values or a path.
+
+    For a text file, only the `wanted` columns are kept, and `expected` settles doubtful kinds.
+    """
     if isinstance(data, Table):
         return data
     table: Table
@@ -31,7 +35,7 @@ def open_table(
 
         file = data if isinstance(data, File) else File(data)
         remote, argument = cluster.files_on_workers.get(), str(file)
-        table = cluster.from_files(file) if remote else open_files(file, wanted)
+        table = cluster.from_files(file) if remote else open_files(file, wanted, expected)
     elif hasattr(type(data), "__dask_graph__"):
         from saltus.sources.cluster import from_collection
 
@@ -77,7 +81,7 @@ def _columns(data: Any, argument: str) -> dict[str, Column]:
         named = list(zip(data.schema.names, data.columns, strict=True))
     elif library == "polars" and hasattr(data, "columns"):
         named = [(column.name, column) for column in data]
-    elif isinstance(data, Mapping) or (library == "pandas" and data.ndim == 2):
+    elif isinstance(data, Mapping) or (library == "pandas" and hasattr(data, "columns")):
         named = list(data.items())
     elif _is_matrix(data):
         named = _from_matrix(data, argument)

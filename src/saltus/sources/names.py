@@ -11,6 +11,8 @@ Names: TypeAlias = str | Collection[str] | None
 
 def match_names(wanted: Collection[str], offered: Collection[str]) -> dict[str, str]:
     """For each wanted name the same one, or else the only one that differs in case or spaces."""
+    if all(name in offered for name in wanted):
+        return {name: name for name in wanted}
     spellings: dict[str, list[str]] = {}
     for name in offered:
         if name not in wanted:

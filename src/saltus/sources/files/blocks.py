@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -80,10 +81,13 @@ def encoding_of(block: bytes, source: str) -> str:
     choices = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
     end = len(block) if len(block) < BLOCK_BYTES else block.rfind(b"\n")
     lines = block[: end - end % 2 * wide]
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         lines, cp_isolation=choices, threshold=0.2 if wide else 9
-    ).best()
-    if match is None:
+    )
+    # Valid UTF-8 is all but never an accident, however well another reading scores.
+    match = next((one for one in matches if one.encoding == "utf_8"), matches.best())
+    # Western words have no long runs of accents, but other alphabets would, misread.
+    if match is None or (match.encoding == "cp1252" and re.search(rb"[\xc0-\xff]{4}", lines)):
         raise InputError(
             f"{source} is not text in UTF-8, UTF-16 or Windows-1252; name its encoding with "
             "--encoding, or give it the suffix of its format, such as .parquet"

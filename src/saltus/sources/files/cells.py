@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from saltus import wording
 from saltus.errors import InputError
 from saltus.sources.columns import DESCRIPTIONS, Kind, kind_of
 from saltus.sources.files.numbers import MISSING, is_blank, parse_numbers, tidy_labels
+from saltus.sources.names import match_names
 
 _EXAMINED = 4000  # cells of a column, to decide on
 _STRAY_SHARE = 0.1
@@ -20,7 +22,9 @@ _MAYBE_NUMBER = rf"(?i)^\W*(\d|inf|({'|'.join(map(pl.escape_regex, sorted(MISSIN
 class Interpreter:
     """One for a whole source, so that all its blocks and files are read alike."""
 
-    def __init__(self, decimal: str | None) -> None:
+    def __init__(self, decimal: str | None, expected: Mapping[str, Kind]) -> None:
+        """`expected` are the kinds of the reference's columns, which settle doubtful ones."""
+        self._expected = expected
         self.separator = ","
         self.kinds: dict[str, Kind] = {}  # of the columns that have shown a value
         self.passed_over: Counter[str] = Counter()
@@ -53,7 +57,7 @@ class Interpreter:
             counted
             + footers
             + [f"and {wording.plural(more, 'more footer')}"] * (more > 0)
-            + self.remarks[:1]
+            + [*dict.fromkeys(self.remarks)]
         )
 
     def strays(self) -> dict[str, str]:
@@ -67,6 +71,10 @@ class Interpreter:
     def _decide(self, column: pl.Series) -> None:
         if column.dtype != pl.String:
             self.kinds[column.name] = kind_of(column)
+            return
+        partner = match_names([column.name], self._expected).get(column.name, column.name)
+        if (expected := self._expected.get(partner)) == "categorical":
+            self.kinds[column.name] = expected
             return
         cells = column.drop_nulls()
         spread = cells.gather_every(len(cells) // _EXAMINED + 1)
@@ -89,7 +97,8 @@ class Interpreter:
             len(words) <= max(_STRAY_SHARE * len(cells), 2)
             or cells.n_unique() > 10 * words.n_unique() + 10
         )
-        self.kinds[column.name] = "numeric" if numbers > len(words) and few else "categorical"
+        numeric = numbers > 0 if expected == "numeric" else numbers > len(words) and few
+        self.kinds[column.name] = "numeric" if numeric else "categorical"
         if self.kinds[column.name] != "numeric":
             self._marks.pop(column.name, None)
 
@@ -122,7 +131,7 @@ class Interpreter:
         if kind == "numeric" and column.dtype == pl.String:
             return self._numbers(column, source)
         if kind == "categorical" and not column.dtype.is_nested():
-            return _labels(column.cast(pl.String))
+            return self._labels(column.cast(pl.String))
         if column.null_count() < len(column) and kind_of(column) != kind:
             raise InputError(
                 f"{source}: column {name!r} changes from {DESCRIPTIONS[kind]} to "
@@ -159,11 +168,13 @@ class Interpreter:
             )
         return values.scatter(doubtful.arg_true(), parsed)
 
-
-def _labels(column: pl.Series) -> pl.Series:
-    distinct = column.unique().drop_nulls()
-    tidy = tidy_labels(distinct)
-    changed = tidy.ne_missing(distinct)
-    return (
-        column.replace(distinct.filter(changed), tidy.filter(changed)) if changed.any() else column
-    )
+    def _labels(self, column: pl.Series) -> pl.Series:
+        distinct = column.unique(maintain_order=True).drop_nulls()
+        tidy = tidy_labels(distinct)
+        changed = tidy.ne_missing(distinct)
+        if not changed.any():
+            return column
+        # "NA" may be Namibia, so say what was done.
+        for word in distinct.filter(tidy.is_null()).str.strip_chars():
+            self.remarks += [f"the label {wording.quoted(word)} is read as missing"] * bool(word)
+        return column.replace(distinct.filter(changed), tidy.filter(changed))

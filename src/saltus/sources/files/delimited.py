@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -16,6 +17,7 @@ from saltus.sources.files.layout import HEAD_ROWS, find_header, without_empty_ro
 
 _SNIFFED_BYTES = 2**14
 _FIRST_BLOCK_BYTES = 2**19  # parsed as text, to learn what each column holds
+_ONE_NUMBER_A_LINE = re.compile(r"(?:(?:-?[\d.]+(?:,\d+)?)?(?:\n|$))+")
 _END = "\0end"
 
 
@@ -53,6 +55,12 @@ def sniff_separator(text: str) -> str:
 
     lines = text[: max(_SNIFFED_BYTES, text.find("\n") * 3)].splitlines()
     sample = "\n".join(lines[:-1] if len(text) > _SNIFFED_BYTES and len(lines) > 2 else lines)
+    if (
+        len(lines) > 2
+        and "," not in lines[0]
+        and _ONE_NUMBER_A_LINE.fullmatch(sample.partition("\n")[2])
+    ):
+        return ";"  # one column, whose commas are inside its numbers
     dialect = clevercsv.Detector().detect(sample + "\n", delimiters=[",", ";", "\t", "|"])
     return str(dialect.delimiter or ",") if dialect else ","
 

@@ -12,8 +12,8 @@ from saltus.sources.files.cells import Interpreter
 
 HEAD_ROWS = 200
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?(totals?|sum)\b.{0,20}", re.IGNORECASE)
-_REMARK = re.compile(r"#|\W*\w.*[\s:]|end\b", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average)\W*", re.IGNORECASE)
+_REMARK = re.compile(r"#|```|\W*\w.*[\s:]|end\b", re.IGNORECASE)
 _MAX_FOOTER_ROWS = 5
 
 
@@ -31,8 +31,8 @@ def find_header(
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     if file.header_row is None and ("." in "".join(numbers) or (index and numbers == cells)):
         raise InputError(
-            f"{file}: row {index + 1} holds numbers, not column names; add a header, or set "
-            "--header-row or --separator"
+            f"{file}: row {index + 1} holds numbers, and no row above it names every column; "
+            "mend the header, or set --header-row or --separator"
         )
     interpreter.passed_over["title row"] += sum(map(bool, filled[:index]))
     names = [cell or f"unnamed {place}" for place, cell in enumerate(cells, 1)]
@@ -48,10 +48,12 @@ def _header_index(head: Sequence[Sequence[str]], filled: list[set[int]]) -> int:
     # A header names the columns that are in use, though an index column may go without.
     unnamed = {min(usual)} if len(usual) > 2 or not head[0][:1] or not head[0][0].strip() else set()
     full = [i for i, row in enumerate(filled) if row and row >= usual - unnamed]
-    numeric = next((i for i in full if any(_NUMBER.fullmatch(c.strip()) for c in head[i])), 0)
-    # In a narrow table a title fills the row too, but a gap or a row of numbers gives it away.
-    after_gap = [i for i in full if 0 < i == numeric - 1 and not filled[i - 1]]
-    return (after_gap or full or [next(i for i, row in enumerate(filled) if row)])[0]
+    numeric = {i for i in full if any(_NUMBER.fullmatch(cell.strip()) for cell in head[i])}
+    # In a narrow table a title fills the row too. Then the header is the row of words that
+    # follows a gap or a comment, and that numbers follow.
+    gaps = [i for i in range(10) if i < len(head) and (not filled[i] or head[i][0].startswith("#"))]
+    late = [i + 1 for i in gaps if i + 1 in full and i + 1 not in numeric and i + 2 in numeric]
+    return (late or full or [next(i for i, row in enumerate(filled) if row)])[0]
 
 
 def without_empty_rows(frame: pl.DataFrame, interpreter: Interpreter) -> pl.DataFrame:
@@ -74,17 +76,29 @@ def without_footer(frame: pl.DataFrame, interpreter: Interpreter) -> pl.DataFram
         frame = frame.head(-1)
     for _ in range(min(_MAX_FOOTER_ROWS, frame.height - 1)):
         row = zip(frame.columns, frame.row(-1), strict=True)
-        cells = [(name, cell) for name, cell in row if cell is not None and str(cell).strip()]
-        if not cells or not isinstance(cells[0][1], str):
+        cells = {name: cell for name, cell in row if cell is not None and str(cell).strip()}
+        novel = {
+            name: cell.strip()
+            for name, cell in cells.items()
+            if isinstance(cell, str) and cell not in frame[name].head(-1)
+        }
+        found = [text for text in novel.values() if _TOTAL.fullmatch(text)]
+        if len(cells) == 1:
+            found += [
+                text for name, text in novel.items() if _is_remark(text, frame[name], frame.width)
+            ]
+        if not found:
             break
-        text, above = cells[0][1], frame[cells[0][0]].head(-1).tail(1000)
-        wordy = above.str.contains(r"\pL.*\s|\s.*\pL").sum() > len(above) / 2
-        lone = len(cells) == 1 and _REMARK.match(text.strip()) and not (wordy and frame.width < 3)
-        lone = lone and (frame.width > 1 or not above.str.contains(r"\pL{4}").any())
-        if text in above or not (
-            _TOTAL.fullmatch(text.strip()) or (lone and re.search("[^\\W\\d]{2}", text))
-        ):
-            break
-        interpreter.footers.append(text.strip())
+        interpreter.footers.append(found[0])
         frame = frame.head(-1)
     return frame
+
+
+def _is_remark(text: str, column: pl.Series, width: int) -> bool:
+    """Is a row's only cell a phrase that, in a narrow table, is unlike the cells above it?"""
+    above = column.head(-1).tail(1000)
+    if width == 1 and above.str.contains(r"\pL{4}").any():
+        return False
+    if width == 2 and above.str.contains(r"\pL.*\s|\s.*\pL").sum() > len(above) / 2:
+        return False
+    return bool(_REMARK.match(text) and re.search(r"[^\W\d]{2}|```", text))

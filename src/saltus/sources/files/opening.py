@@ -2,7 +2,7 @@
 
 import glob
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import polars as pl
 
 from saltus.compute import read_ahead
 from saltus.errors import InputError
+from saltus.sources.columns import Kind
 from saltus.sources.file import File
 from saltus.sources.files.cells import Interpreter
 from saltus.sources.files.delimited import read_delimited
@@ -30,13 +31,21 @@ READERS = {
 }
 
 
-def open_files(file: File, wanted: Callable[[str], bool] = lambda name: True) -> Table:
+def open_files(
+    file: File,
+    wanted: Callable[[str], bool] = lambda name: True,
+    expected: Mapping[str, Kind] | None = None,
+) -> Table:
     """Columnar files are scanned as needed. Text is parsed once, and the `wanted` columns kept."""
     paths = find_files(str(file))
     if all(map(is_columnar, paths)):
         return LazyTable({str(path): scan(path) for path in paths})
 
-    spool, interpreter, header = Spool(), Interpreter(file.decimal), dict[str, None]()
+    spool, interpreter, header = (
+        Spool(),
+        Interpreter(file.decimal, expected or {}),
+        dict[str, None](),
+    )
 
     def typed_frames() -> Iterator[pl.DataFrame]:
         for path in paths:

@@ -36,7 +36,7 @@ def _record(line: bytes, where: str) -> dict[str, object]:
             f"{where} is not JSON ({getattr(error, 'msg', error)}); write one object a line"
         ) from None
     if not isinstance(record, dict):
-        raise InputError(f"{where} is not an object; write one object a line")
+        raise InputError(f"{where} is not an object; write JSON Lines, with one object a line")
     return record
 
 
