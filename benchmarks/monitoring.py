@@ -89,13 +89,19 @@ def labelled_series(folder):
     for key, windows in json.loads((folder / "windows.json").read_text()).items():
         table = pl.read_csv(folder / Path(key).name)
         first = len(table) * 15 // 100
-        alarms = saltus.Monitor(table["value"][:first]).update(table["value"][first:])
-        times = [table["timestamp"][first + alarm.index] for alarm in alarms]
-        inside = np.array([[start[:19] <= t <= end for t in times] for start, end in windows], bool)
-        print(
-            f"{Path(key).stem:36} {inside.any(axis=1).sum()} of {len(windows)} windows, "
-            f"{len(times) - inside.any(axis=0).sum()} alarms outside"
-        )
+        for dependence in ("auto", "none"):
+            alarms = saltus.Monitor(table["value"][:first], dependence=dependence).update(
+                table["value"][first:]
+            )
+            times = [table["timestamp"][first + alarm.index] for alarm in alarms]
+            inside = np.array(
+                [[start[:19] <= t <= end for t in times] for start, end in windows], bool
+            )
+            print(
+                f"{Path(key).stem:36} {dependence:5} "
+                f"{inside.any(axis=1).sum()} of {len(windows)} windows, "
+                f"{len(times) - inside.any(axis=0).sum()} alarms outside"
+            )
 
 
 def main():

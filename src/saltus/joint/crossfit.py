@@ -47,6 +47,7 @@ class CrossFit:
         """`labels` marks the sample's rows."""
         self._features, x = features, features.values
         limit = min(_TRAINING_ROWS, max(_TRAINING_VALUES // (x.shape[1] + 1), 5000))
+        limit = min(limit, 4 * int(min(labels.sum(), (~labels).sum())))  # more would teach little
         scores = np.empty((2, len(x)))
 
         def fit(fold: int) -> Scorer:
@@ -80,7 +81,10 @@ class CrossFit:
     @serial_blas()
     def result(self, measure: Measure, names: list[str], rng: np.random.Generator) -> Divergence:
         held_out, value = self.held_out.result(measure), self.value(measure)
-        high = max(held_out.interval[1], self._seen.result(measure).interval[1], value)
+        # The more the scorer is limited by its data, the more it is likely to have missed.
+        seen = self._seen.result(measure)
+        high = max(held_out.interval[1], seen.interval[1] + max(seen.value - held_out.value, 0))
+        high = min(high, measure.maximum)
         shares = self._shares(len(names), rng) if held_out.p_value < LEVEL else np.zeros(len(names))
         ranked = {names[i]: float(shares[i]) for i in np.argsort(-shares, kind="stable")}
         interval = held_out.interval[0], high

@@ -16,7 +16,7 @@ from saltus.sources.columns import Column
 from saltus.sources.inputs import open_values
 from saltus.sources.table import rows_in
 
-_SHUFFLED_ROWS = 20_000  # the reference is as many shuffles as make this many rows, up to 8
+_SHUFFLED_ROWS = 100_000  # the reference is as many shuffles as make this many rows, up to 20
 
 
 def mutual_information(
@@ -51,7 +51,7 @@ def mutual_information(
     features = Features.of(list(columns.values()))
     folds, copies = (
         folds_of(features.values, dependence),
-        1 + int(np.clip(round(_SHUFFLED_ROWS / n), 1, 8)),
+        1 + int(np.clip(round(_SHUFFLED_ROWS / n), 1, 20)),
     )
     partners = np.tile(np.arange(n), (copies, 1))
     for fold in np.unique(folds):

@@ -66,8 +66,9 @@ class LineReader:
             if len(cells) == len(self._columns) and "numeric" in self._kinds.values():
                 self._separator = mark
                 row = self._row(dict(zip(self._columns, cells, strict=True)))
-                self._header = self._columns
-                return row
+                if any(isinstance(value, float) for value in row.values()):
+                    self._header = self._columns
+                    return row
         raise InputError(
             f"it is not a header with the reference's columns, such as {min(self._kinds)!r}"
         )

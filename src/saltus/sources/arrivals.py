@@ -35,7 +35,8 @@ def _blocks(file: File) -> Iterator[bytes]:
             raise InputError(
                 f"watch reads CSV or JSON Lines, which {file} is not; compare reads it"
             )
-        yield from utf8_blocks(file, errors="replace")
+        for text in utf8_blocks(file, errors="replace"):
+            yield text if b"\n" in text else text.replace(b"\r", b"\n")
         return
 
     descriptor = 0 if str(file) == "-" else os.open(file.path, os.O_RDONLY)

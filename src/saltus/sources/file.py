@@ -15,7 +15,7 @@ class File:
         decimal: "." or ",", for numbers such as 1,234 that could be read either way.
         encoding: Any that Python knows. UTF-8, UTF-16 and Windows-1252 are recognised.
         header_row: The row of the column names, from 1.
-        sheet: The name of an Excel sheet. The default is the first.
+        sheet: The name of an Excel sheet. The default is the first that is not a short cover.
         date_format: Such as "%d/%m/%Y", for dates that could be read either way.
     """
 

@@ -116,13 +116,11 @@ class Interpreter:
         return by_point | by_comma
 
     def _mark(self, name: str) -> str | None:
-        """The column's own evidence, or else the option, the separator's or the other columns'."""
+        """The column's own evidence, or else the option, the other columns' or the separator's."""
         if mark := self._marks.get(name) or self._given:
             return mark
-        if self.separator == ",":
-            return "."
         others = set(self._marks.values())
-        return others.pop() if len(others) == 1 else None
+        return others.pop() if len(others) == 1 else "." if self.separator == "," else None
 
     def _convert(self, column: pl.Series, source: str) -> pl.Series:
         name, kind = column.name, self.kinds.get(column.name)

@@ -61,7 +61,9 @@ def sniff_separator(text: str) -> str:
         and _ONE_NUMBER_A_LINE.fullmatch(sample.partition("\n")[2])
     ):
         return ";"  # one column, whose commas are inside its numbers
-    dialect = clevercsv.Detector().detect(sample + "\n", delimiters=[",", ";", "\t", "|"])
+    dialect = clevercsv.Detector().detect(
+        sample.replace("\0", "") + "\n", delimiters=[",", ";", "\t", "|"]
+    )
     return str(dialect.delimiter or ",") if dialect else ","
 
 

@@ -12,6 +12,8 @@ from saltus.sources.files.cells import Interpreter
 from saltus.sources.files.layout import HEAD_ROWS, find_header, without_empty_rows, without_footer
 from saltus.sources.lazy import reading
 
+_COVER_ROWS = 10  # a sheet with no more may be only a cover, so the search goes on
+
 
 def read_json_lines(file: File, interpreter: Interpreter) -> Iterator[pl.DataFrame]:
     lines, interpreter.separator = 0, ","
@@ -47,9 +49,12 @@ def read_excel(file: File, interpreter: Interpreter) -> Iterator[pl.DataFrame]:
         book = fastexcel.read_excel(str(file))
         if file.sheet is not None and file.sheet not in book.sheet_names:
             raise InputError(f"{file} has no sheet {file.sheet!r}; it has {book.sheet_names}")
-        for sheet in [file.sheet] if file.sheet else book.sheet_names:
-            text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            if text.height > 1:
+        sheet, text = "", pl.DataFrame()
+        for name in [file.sheet] if file.sheet else book.sheet_names:
+            grid = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+            if not sheet or grid.height > text.height:
+                sheet, text = name, grid
+            if text.height > _COVER_ROWS:
                 break
         numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
     if file.sheet is None and len(book.sheet_names) > 1:
@@ -60,9 +65,8 @@ def read_excel(file: File, interpreter: Interpreter) -> Iterator[pl.DataFrame]:
     # As text, a number is rounded to nine decimals, so it is taken from the other reading.
     columns = []
     for name, words, values in zip(names, text, numbers, strict=True):
-        is_number = words.cast(pl.Float64, strict=False).is_not_null() & values.is_not_null()
-        exact = values.cast(pl.String).str.strip_suffix(".0")
-        columns.append(exact.zip_with(is_number, words).alias(name))
+        rounded = (words.cast(pl.Float64, strict=False) != values).fill_null(False)
+        columns.append(values.cast(pl.String).zip_with(rounded, words).alias(name))
     interpreter.separator = ","
     yield without_footer(
         without_empty_rows(pl.DataFrame(columns).slice(index + 1), interpreter), interpreter
