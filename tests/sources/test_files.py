@@ -203,6 +203,7 @@ def test_a_bad_file_among_many_is_named(name, content, message, tmp_path, run):
         "# made by a, b\n# c\nx,g\n1.5,a\n\N{MINUS SIGN}2.5,b\n",
         "x,g\n1.5,a\n-2.5,b\n-1,Total\n",
         "x\n1,5\n-2,5\n",
+        "x\n1.500\n-2.500\n",
     ],
 )
 def test_narrow_tables(text, tmp_path):

@@ -17,7 +17,7 @@ from saltus.sources.files.layout import HEAD_ROWS, find_header, without_empty_ro
 
 _SNIFFED_BYTES = 2**14
 _FIRST_BLOCK_BYTES = 2**19  # parsed as text, to learn what each column holds
-_ONE_NUMBER_A_LINE = re.compile(r"(?:(?:-?[\d.]+(?:,\d+)?)?(?:\n|$))+")
+_ONE_NUMBER = re.compile(r"(-?[\d.]+(,\d+)?)?")
 _END = "\0end"
 
 
@@ -51,19 +51,17 @@ def read_delimited(file: File, interpreter: Interpreter) -> Iterator[pl.DataFram
 
 
 def sniff_separator(text: str) -> str:
+    lines = text[: max(_SNIFFED_BYTES, text.find("\n") * 3)].splitlines()
+    lines = lines[:-1] if len(text) > _SNIFFED_BYTES and len(lines) > 2 else lines
+    if not (candidates := [mark for mark in ",;\t|" if mark in text]):
+        return ","
+    if candidates == [","] and "," not in lines[0] and all(map(_ONE_NUMBER.fullmatch, lines[1:])):
+        return ";"  # one column, whose commas are inside its numbers
+
     import clevercsv
 
-    lines = text[: max(_SNIFFED_BYTES, text.find("\n") * 3)].splitlines()
-    sample = "\n".join(lines[:-1] if len(text) > _SNIFFED_BYTES and len(lines) > 2 else lines)
-    if (
-        len(lines) > 2
-        and "," not in lines[0]
-        and _ONE_NUMBER_A_LINE.fullmatch(sample.partition("\n")[2])
-    ):
-        return ";"  # one column, whose commas are inside its numbers
-    dialect = clevercsv.Detector().detect(
-        sample.replace("\0", "") + "\n", delimiters=[",", ";", "\t", "|"]
-    )
+    sample = "\n".join(lines).replace("\0", "") + "\n"
+    dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
     return str(dialect.delimiter or ",") if dialect else ","
 
 
