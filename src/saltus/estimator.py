@@ -12,7 +12,7 @@ from saltus.divergences.result import Divergence
 from saltus.errors import InputError, InputTypeError, require_choice
 from saltus.joint.estimator import Joint, joint_rows
 from saltus.partitions.boxes import Tree
-from saltus.partitions.profile import profile_columns, profile_with_scheme, survey_columns
+from saltus.partitions.profile import profile_column, profile_with_scheme
 from saltus.partitions.protocols import Scheme
 from saltus.partitions.spacing import Spacing
 from saltus.partitions.tally import Tally, tally_columns
@@ -73,7 +73,7 @@ def _tally(
 ) -> Tally:
     name, own = next(iter(partners.items()))
     if scheme is None:
-        profile = profile_columns(references, survey_columns(references, [name]))[name]
+        profile = profile_column(references, name)
     else:
         values = _numbers(references, partners, "reference")
         profile = profile_with_scheme(values, scheme, list(partners))

@@ -18,7 +18,7 @@ from saltus.monitoring.events import Alarm, Return
 from saltus.monitoring.symbols import Symbols
 from saltus.partitions.categories import Categories
 from saltus.partitions.intervals import Intervals
-from saltus.partitions.profile import Profile, profile_columns, survey_columns
+from saltus.partitions.profile import Profile, profile_column
 from saltus.sources.columns import Column, as_column, is_missing, kind_of
 from saltus.sources.table import MemoryTable
 
@@ -74,7 +74,7 @@ class Watcher:
     def adopt(self) -> None:
         """Take the rows since the alarm as the reference."""
         table = MemoryTable({"": as_column(list(self.recent)[-self.changed_for :], "values")})
-        self._aim_at(profile_columns(table, survey_columns(table, [""]))[""])
+        self._aim_at(profile_column(table, ""))
 
     def resume(self, bank: Array, recent: list[Any]) -> None:
         self.bank = bank

@@ -66,6 +66,10 @@ def profile_columns(table: Table, surveys: Mapping[str, Survey]) -> dict[str, Pr
     }
 
 
+def profile_column(table: Table, name: str) -> Profile:
+    return profile_columns(table, survey_columns(table, [name]))[name]
+
+
 def profile_with_scheme(reference: Array, scheme: Scheme, names: list[str]) -> Profile:
     """Profile an array, of shape (m,) or (m, d), on the partition that `scheme` draws."""
     if not isinstance(scheme, Scheme) or isinstance(scheme, type | str):

@@ -151,7 +151,8 @@ def _look(part: Any, source: str) -> tuple[int, dict[str, Kind | None], list[str
 def _summarise(
     jobs: dict[str, Job[S]], kinds: dict[str, Kind], part: Any, own: dict[str, str], start: int
 ) -> dict[str, S]:
-    table = open_table(part, "a part", lambda name: name in {own[wanted] for wanted in jobs})
+    wanted = {own[name] for name in jobs}
+    table = open_table(part, "a part", wanted.__contains__)
     retyped = {own[name] for name in jobs if table.kinds[own[name]] != kinds[name]}
     sums = table.summarise(
         {
