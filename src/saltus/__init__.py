@@ -14,7 +14,7 @@ _HOMES = {
     "Condition": "basics.guarantees",
     "Density": "densities.density",
     "Divergence": "inference.result",
-    "File": "sources.file",
+    "File": "sources.locations",
     "Guarantees": "basics.guarantees",
     "InputError": "errors",
     "InputTypeError": "errors",
@@ -23,6 +23,7 @@ _HOMES = {
     "Movement": "inference.distributions",
     "Partition": "partitions.protocols",
     "Power": "densities.sequences",
+    "Query": "sources.locations",
     "Reference": "drift.reference",
     "Region": "inference.region",
     "Report": "drift.report",
@@ -67,7 +68,8 @@ if TYPE_CHECKING:
     from saltus.partitions.protocols import Partition as Partition
     from saltus.partitions.protocols import Scheme as Scheme
     from saltus.partitions.spacing import Spacing as Spacing
-    from saltus.sources.file import File as File
+    from saltus.sources.locations import File as File
+    from saltus.sources.locations import Query as Query
 else:
     __all__ = list(_HOMES)
 

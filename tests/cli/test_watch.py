@@ -119,3 +119,21 @@ def test_a_state_carries_on_into_another_input_but_not_with_other_options(
     log.write_text(lines(rng.normal(6, 1, 30), "{1},{0}\n"))
     assert 100 < json.loads(run("watch", log, *options).stdout)["index"] < 110
     assert "start afresh" in run("watch", log, *options, "--run-length", 500).stderr
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_it_reads_what_compare_reads(separator, run, rng, tmp_path):
+    numbers = rng.integers(2000, 20_000, 1000) / 2
+    german = [f"{x:,.2f}".translate(str.maketrans(",.", ".,")).removesuffix(",00") for x in numbers]
+    labels = rng.choice(["NA", "US ", '"two\nlines"', ""], 1000)
+    rows = "".join(f"{x}{separator}{k}\r" for x, k in zip(german, labels, strict=True))
+    (log := tmp_path / "log.csv").write_text(f"x{separator}k\r{rows}", "utf-16", newline="")
+    result = run("watch", log, "--against", log)
+    assert (result.stdout, result.stderr) == ("", "Watched 1,000 rows, with 0 bad lines.\n")
+
+
+def test_a_quote_that_is_never_closed_costs_one_line(run, reference, rng, tmp_path):
+    (log := tmp_path / "log").write_text('x,town\n1,"a\n' + lines(rng.normal(size=30)))
+    result = run("watch", log, "--against", reference)
+    assert "line 2: skipped, as a quote is opened" in result.stderr
+    assert "30 rows, with 1 bad line" in result.stderr

@@ -42,7 +42,7 @@ def test_weeks_days_and_segments(tables):
 @pytest.mark.parametrize(
     ("keys", "every", "message"),
     [
-        (DAYS, None, "say every day, week or month"),
+        (["2024-01-01 09:30"], None, "say every day, week or month"),
         (["01/02/2024", "03/02/2024"], "month", "day or month first.*--date-format"),
         (["2024-01-01", "soon"], "month", 'has "soon"'),
         (range(2000), None, "over 1,000 groups"),

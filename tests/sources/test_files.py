@@ -2,17 +2,19 @@
 
 import gzip
 import json
+import tracemalloc
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 import saltus
 from saltus import File
-from saltus.sources import spool
-from saltus.sources.files import blocks, delimited
+from saltus.sources.files import text
 from saltus.sources.inputs import open_table
+from saltus.sources.parts import spool
 
 rng = np.random.default_rng(0)
 TABLE = pl.DataFrame(
@@ -68,15 +70,14 @@ BYTES = {name: text.encode() for name, text in TEXTS.items()} | {
 
 def contents(source):
     table = open_table(source, "table")
-    frame = pl.concat([pl.DataFrame(batch) for batch in table.batches(list(table.kinds))])
+    frame = pl.DataFrame({name: table.whole(name) for name in table.kinds}, nan_to_null=True)
     return frame.cast({pl.Boolean: pl.String})
 
 
 @pytest.fixture(params=["whole", "in blocks"])
 def block_size(request, monkeypatch):
     if request.param == "in blocks":
-        monkeypatch.setattr(blocks, "BLOCK_BYTES", 4096)
-        monkeypatch.setattr(delimited, "_FIRST_BLOCK_BYTES", 1000)
+        monkeypatch.setattr(text, "BLOCK_BYTES", 4096)
         monkeypatch.setattr(spool, "MEMORY_BYTES", 5000)
 
 
@@ -131,10 +132,10 @@ def test_stray_words_and_dropped_rows_are_reported(tmp_path):
     report = saltus.compare(path, TABLE)
     assert (report.sample_rows, report["unit price"].kind) == (402, "numeric")
     for phrase in (
-        '2 non-numbers counted as missing: "oops"',
+        '2 non-numbers counted as missing: "#DIV/0!", "oops"',
         "1 title row",
         "1 empty row",
-        '"The end"',
+        "a footer: line 406 of t.csv",
     ):
         assert phrase in " ".join(repr(report).split())
 
@@ -177,12 +178,12 @@ def test_ambiguity_names_the_option_that_settles_it(content, message, option, ex
         ("z.csv", CLEAN.encode()[:-30], "middle of a row"),
         ("z.csv", CLEAN.encode() + b"1,a,2,3,true,6\n1,a,2,3,true\n", "line 402: 6 fields"),
         ("z.csv", CLEAN.encode() + b'1,"a,2,3,true\n1,a,2,3,true\n', "line 402: a quote"),
-        ("z.csv", b"other\n1\n", "differ in the column"),
+        ("z.csv", b"other\n1\n", "no column in common"),
         ("z.csv", b"a,a\n1,2\n", "two columns named"),
         ("z.csv.gz", BYTES["gzip"][:-200], "cannot read"),
         ("z.parquet", b"PAR1" + bytes(100), "cannot read"),
         ("z.xlsx", b"PK", "cannot read"),
-        ("z.jsonl", b'{"units": 1}\n{"units": ', "line 2 is not JSON"),
+        ("z.jsonl", b'{"units": 1}\n{"units": ', "line 2 is not a JSON record"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -217,8 +218,119 @@ def test_the_reference_settles_what_a_column_holds(tmp_path):
     assert (report["x"].verdict, report["zip"].verdict) == ("major", "stable")
 
 
-def test_another_alphabet_asks_for_its_encoding(tmp_path):
+def test_a_guessed_encoding_is_named(tmp_path):
     (path := tmp_path / "t.csv").write_bytes("town\nКазань\n".encode("cp1251"))  # noqa: RUF001
-    with pytest.raises(ValueError, match="--encoding"):
-        contents(path)
+    assert "Windows-1252; if that is wrong, use --encoding" in open_table(path, "t").notes[0]
     assert contents(File(path, encoding="cp1251")).item() == "Казань"
+
+
+def rows_of(text, tmp_path, name="t.csv", **options):
+    (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return contents(File(tmp_path / name, **options)).rows()
+
+
+@pytest.mark.usefixtures("block_size")
+@pytest.mark.parametrize(
+    ("separator", "first", "second"),
+    [
+        (",", '"big', '"big'),
+        ("\t", '"Weird', '5" nail'),
+        ("\t", '"Weird', 'nail 5"'),
+        (",", '"', '"'),
+    ],
+)
+def test_two_stray_quotes_swallow_no_rows(separator, first, second, tmp_path):
+    items = ["item", *["cable"] * 2000]
+    items[900], items[1500] = first, second
+    with pytest.raises(ValueError, match="line 901: a quote opens here and runs to line 1,501"):
+        rows_of("".join(f"{item}{separator}x\n" for item in items), tmp_path)
+
+
+@pytest.mark.parametrize("title", ["", "Sales, by region\n"])
+@pytest.mark.parametrize(("separator", "cell"), [("\t", "430,41,265,52"), (";", "a|b|c|d")])
+def test_the_separator_is_the_headers_own(title, separator, cell, tmp_path):
+    text = f"{title}name{separator}tags\n" + f"x{separator}{cell}\n" * 30
+    assert rows_of(text, tmp_path) == [("x", cell)] * 30
+
+
+def test_old_line_ends_around_a_line_break_and_a_long_cell(tmp_path):
+    long = "y" * 200_000
+    text = "a,b\r" + f'1,"x\ny"\r2,"{long}"\r' * 3
+    assert rows_of(text, tmp_path) == [(1, "x\ny"), (2, long)] * 3
+
+
+def test_a_stray_byte_is_an_error_with_its_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 4096)
+    with pytest.raises(ValueError, match=r"line 402: this is not text in utf-8.*--encoding"):
+        rows_of(CLEAN.encode() + b"1,\xe9,2,3,true\n", tmp_path)
+
+
+@pytest.mark.parametrize("second", ["Weight,Shop", "kg,"])
+def test_a_second_header_is_not_data(second, tmp_path):
+    text = f"Q1,Q2\n{second}\n" + "1.5,a\n2.5,b\n" * 5
+    with pytest.raises(ValueError, match=r"rows 1 and 2 both look like headers.*--header-row"):
+        rows_of(text, tmp_path)
+    assert rows_of(text, tmp_path, header_row=1) == [(1.5, "a"), (2.5, "b")] * 5
+
+
+def test_a_row_of_gaps_is_kept_where_each_column_has_gaps(tmp_path):
+    rows = [(1, None), (None, None), (None, "x"), (2, "y")]
+    assert rows_of("a,b\n1,\n,\n\n,x\n2,y\n", tmp_path) == rows
+
+
+@pytest.mark.usefixtures("block_size")
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_odd_json_column_affects_no_other(indent, tmp_path):
+    records = [{"x": i, "odd": [i] if i % 2 else i, "y": i or False} for i in range(1000)]
+    (path := tmp_path / "t.json").write_text(json.dumps(records, indent=indent))
+    table = open_table(path, "table")
+    assert (table.rows, table.kinds) == (1000, {"x": "numeric", "odd": "nested", "y": "numeric"})
+    assert table.column_notes == {"y": "1 non-number counted as missing"}
+    path.write_text(json.dumps(records)[:-1])
+    with pytest.raises(ValueError, match="cut short"):
+        open_table(path, "table")
+
+
+def test_nested_keys_that_are_ever_new_cost_no_memory(tmp_path):
+    lines = (json.dumps({"x": i, "more": {f"key{i}": i}}) for i in range(6000))
+    (path := tmp_path / "t.jsonl").write_text("\n".join(lines))
+    tracemalloc.start()
+    table = open_table(path, "table")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert table.kinds == {"x": "numeric", "more": "nested"}
+    assert peak < 200 * path.stat().st_size
+
+
+def test_the_visible_sheet_is_read_and_an_error_cell_is_missing(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, name in ((book.active, "old"), (book.create_sheet(), "new")):
+        for row in [[name, "k"], *[[1.234, "a"]] * 20]:
+            sheet.append(row)
+    book.worksheets[0].sheet_state, book.active = "hidden", 1
+    sheet["A3"].value, sheet["A3"].data_type = "#SPILL!", "e"
+    book.save(tmp_path / "t.xlsx")
+    assert contents(tmp_path / "t.xlsx")["new"].to_list() == [1.234, None, *[1.234] * 18]
+
+
+def test_each_file_of_a_folder_is_read_or_named(tmp_path):
+    files = {
+        "k=a%2Fb/1.csv": "x\n1\n",
+        "k=__HIVE_DEFAULT_PARTITION__/2.csv": "x,y\n2,later\n",
+        **dict.fromkeys(["_SUCCESS", "b.txt", "manifest.json"], '{"x": 3}'),
+    }
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    assert contents(tmp_path).select("x", "y", "k").rows() == [(2, "later", None), (1, None, "a/b")]
+    assert open_table(tmp_path, "table").notes == [
+        'left out 3 files: "_SUCCESS", "b.txt", "manifest.json"',
+        "'y' is absent from 1 of 2 files, and missing in their rows",
+    ]
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    TABLE.write_csv(tmp_path / "t.csv")
+    saltus.Reference.fit("~/t.csv").save("~/r.saltus")
+    assert saltus.load("~/r.saltus").rows == saltus.compare("~/*.csv", "~/r.saltus").sample_rows

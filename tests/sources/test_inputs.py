@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from saltus import divergence
-from saltus.sources import table
+from saltus.sources.parts import memory
 
 NUMBERS = {
     "list": list,
@@ -20,7 +20,6 @@ NUMBERS = {
     "decimals": lambda x: [Decimal(int(v)) for v in x],
     "strided": lambda x: np.repeat(x, 2)[::2],
     "column": lambda x: x[:, None],
-    "seconds": lambda x: x.astype("timedelta64[s]"),
     "pandas": pd.Series,
     "polars": pl.Series,
     "arrow": pa.array,
@@ -47,6 +46,12 @@ LABELS = {
 def test_numbers(form, rng):
     x, y = rng.poisson(5, 500), rng.poisson(4, 500)
     assert divergence(NUMBERS[form](x), NUMBERS[form](y)) == divergence(x * 1.0, y * 1.0)
+
+
+def test_durations_are_numbers_of_seconds(rng):
+    x, y = rng.poisson(5, 500), rng.poisson(4, 500)
+    result, plain = divergence(x.astype("m8[s]"), y.astype("m8[s]")), divergence(x, y)
+    assert (result.value, result.regions[0].high) == (plain.value, plain.regions[0].high)
 
 
 @pytest.mark.parametrize("form", GAPPED)
@@ -100,6 +105,6 @@ def test_bad_options_are_named(option):
 def test_the_batch_size_changes_nothing_and_input_is_untouched(rng, monkeypatch):
     x, y = rng.normal(0.1, 1, 100_000), rng.normal(size=100_000)
     copies, expected = (x.copy(), y.copy()), divergence(x, y)
-    monkeypatch.setattr(table, "BATCH_ROWS", 7001)
+    monkeypatch.setattr(memory, "BATCH_ROWS", 7001)
     assert divergence(x, y) == expected
     assert np.array_equal(copies, (x, y))

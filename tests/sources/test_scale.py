@@ -14,7 +14,6 @@ import saltus
 from saltus.sources import cluster as clusters
 
 dask = pytest.importorskip("dask")
-distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.xdist_group("cluster")
 ROWS = 120_000
 
@@ -33,16 +32,6 @@ def tables():
         )
 
     return table(0.1), table(0)
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with (
-        distributed.LocalCluster(n_workers=2, **options) as cluster,
-        distributed.Client(cluster) as client,
-    ):
-        yield client
 
 
 def in_parts(frame, cuts, load=lambda part: part):
@@ -160,6 +149,18 @@ def test_a_worker_killed_in_mid_run_changes_nothing(tables, tmp_path):
     sample = in_parts(tables[0], range(20_000, ROWS, 20_000), load)
     assert saltus.compare(sample, tables[1]).to_dict() == saltus.compare(*tables).to_dict()
     assert (tmp_path / "killed").exists()
+
+
+def test_the_reference_guides_the_workers_and_a_part_may_lack_a_key(client, run, tmp_path, rng):
+    (tmp_path / "s").mkdir()
+    records = [{"x": x, "k": "a"} for x in rng.normal(size=300).tolist()]
+    pl.DataFrame(records).write_csv(tmp_path / "r.csv")
+    pl.DataFrame({"x": ["ERROR"] * 210, "k": "a"}).write_csv(tmp_path / "s" / "1.csv")
+    pl.DataFrame(records[:90]).drop("k").write_ndjson(tmp_path / "s" / "2.jsonl")
+    command = ["compare", tmp_path / "s", "--against", tmp_path / "r.csv", "--json"]
+    report = json.loads(run(*command, "--scheduler", client.scheduler.address).stdout)
+    assert report == json.loads(run(*command).stdout)
+    assert [column["verdict"] for column in report["columns"]] == ["major", "major"]
 
 
 def test_an_unreachable_scheduler_and_a_missing_extra(run, flights, monkeypatch):

@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 
-def exact(value: float) -> str:
+def exact(value: float, unit: str | None = None) -> str:
     """The shortest text that stands for exactly this value."""
+    if unit:
+        return f"{exact(value)} {unit}"
     if math.isfinite(value) and value == int(value) and abs(value) < 1e16:
         return str(int(value))
     # A float32 column holds 0.1 as 0.10000000149011612.
@@ -15,9 +17,9 @@ def exact(value: float) -> str:
     return f"{value:.15g}"
 
 
-def rounded(value: float, span: float) -> str:
+def rounded(value: float, span: float, unit: str | None = None) -> str:
     """A value to about a thousandth of the span that it is seen on."""
-    return exact(round(float(value), 3 - math.ceil(math.log10(span))) + 0.0)
+    return exact(round(float(value), 3 - math.ceil(math.log10(span))) + 0.0, unit)
 
 
 def percent(share: float) -> str:

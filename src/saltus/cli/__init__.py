@@ -37,7 +37,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):  # an ASCII terminal gets "?" for an arrow
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app()
+        app(windows_expand_args=False)  # which would expand a glob even in quotes
     except (InputError, OSError) as error:
         named = isinstance(error, OSError) and error.filename
         tell(f"saltus: {error.filename}: {error.strerror}" if named else f"saltus: {error}")  # type: ignore[union-attr]

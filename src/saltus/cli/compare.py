@@ -19,9 +19,14 @@ Dependence = StrEnum("Dependence", ["auto", "none"])
 @options.reads_files
 def compare(
     sample: Annotated[
-        str, typer.Argument(metavar="SAMPLE", help="The data to examine: a file, glob or folder.")
+        str,
+        typer.Argument(
+            metavar="SAMPLE", help="A file, glob, folder or database; - for standard input."
+        ),
     ],
     against: options.Against,
+    query: options.SqlQuery = None,
+    against_query: options.AgainstQuery = None,
     columns: options.Columns = None,
     exclude: options.Exclude = None,
     as_json: options.AsJson = False,
@@ -53,11 +58,13 @@ def compare(
     from saltus.render.records import VERDICTS
     from saltus.render.terminal import report_view
 
+    if sample == against == "-":
+        raise InputError("only one of the sample and the reference can be standard input")
     options.require_distinct(html, sample, against)
     with options.scheduler(scheduler):
         report = saltus.compare(
-            source(sample),
-            source(against),
+            options.data(sample, query, source),
+            options.data(against, against_query, source),
             columns=options.names(columns),
             exclude=options.names(exclude),
             weights=weights,

@@ -12,8 +12,14 @@ from saltus.errors import InputError
 
 @options.reads_files
 def density(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="The file to read.")],
+    file: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE", help="A file, glob, folder or database; - for standard input."
+        ),
+    ],
     column: Annotated[str, typer.Option(metavar="NAME", help="A numeric column.")],
+    query: options.SqlQuery = None,
     as_json: options.AsJson = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw it too: a PNG, SVG or PDF file.")
@@ -26,15 +32,17 @@ def density(
     from saltus.densities.views import density_overview
     from saltus.render.density_text import density_record, density_view
     from saltus.sources.inputs import open_table
+    from saltus.sources.kinds.reading import Expectation
     from saltus.sources.names import find_name, name_filter
 
     with options.scheduler(scheduler):
-        table = open_table(source(file), "FILE", name_filter(column))
+        data = options.data(file, query, source)
+        table = open_table(data, "FILE", name_filter(column), {column: Expectation("numeric")})
         name = find_name(column, table.kinds, "--column")
         estimate = saltus.Density(table.only(name))
     if not estimate.count:
         raise InputError(f"column {name!r} has only missing values")
-    for note in (*table.notes, *table.non_numbers.values()):
+    for note in (*table.notes, *table.only(name).column_notes.values()):
         options.tell(note)
 
     if plot:

@@ -12,11 +12,15 @@ from saltus.cli import options
 @options.reads_files
 def fit(
     file: Annotated[
-        str, typer.Argument(metavar="FILE", help="The reference: a file, glob or folder.")
+        str,
+        typer.Argument(
+            metavar="FILE", help="A file, glob, folder or database; - for standard input."
+        ),
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="Such as reference.saltus.")
     ],
+    query: options.SqlQuery = None,
     columns: options.Columns = None,
     exclude: options.Exclude = None,
     weights: options.Weights = None,
@@ -38,7 +42,7 @@ def fit(
     options.require_distinct(output, file)
     with options.scheduler(scheduler):
         reference = saltus.Reference.fit(
-            source(file),
+            options.data(file, query, source),
             columns=options.names(columns),
             exclude=options.names(exclude),
             joint=joint,
@@ -52,7 +56,7 @@ def fit(
         f"Saved {wording.plural(len(reference.marginals), 'column')} of "
         f"{wording.plural(reference.rows, 'row')} to {output}.",
         *reference.notes,
-        *(f"{name}: {note}" for name, note in reference.non_numbers.items()),
+        *(f"{name}: {note}" for name, note in reference.column_notes.items()),
         *(f"{name} is skipped: {reason}" for name, reason in reference.skipped.items()),
     ]
     for line in lines:

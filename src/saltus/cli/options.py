@@ -16,13 +16,19 @@ import typer
 
 from saltus.errors import InputError
 from saltus.sources import progress
-from saltus.sources.file import File
+from saltus.sources.locations import File, Query
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 Against = Annotated[
     str, typer.Option(metavar="REFERENCE", help="The reference: data, or a file from saltus fit.")
+]
+SqlQuery = Annotated[
+    str | None, typer.Option(metavar="SQL", help="A query or a table, if the data is a database.")
+]
+AgainstQuery = Annotated[
+    str | None, typer.Option(metavar="SQL", help="The same, if the reference is a database.")
 ]
 Columns = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Use only these columns.")]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Leave these columns out.")]
@@ -109,6 +115,11 @@ def _progress_bar() -> Iterator[None]:
     finally:
         progress.listener.reset(token)
         bar.stop()
+
+
+def data(address: str, query: str | None, source: Source) -> File | Query:
+    """What an argument names: files, or with a query the rows of a database."""
+    return source(address) if query is None else Query(address, query)
 
 
 def scheduler(address: str | None) -> AbstractContextManager[None]:

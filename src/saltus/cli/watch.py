@@ -15,10 +15,9 @@ from saltus.cli import options
 from saltus.sources import progress
 
 if TYPE_CHECKING:
-    from saltus.monitoring.events import Alarm, Return
-    from saltus.monitoring.session import BadLine, Session
+    from saltus.monitoring.session import Event, Session
 
-    Show = Callable[[list[tuple[int, Alarm | Return | BadLine]]], None]
+    Show = Callable[[list[tuple[int, Event]]], None]
 
 _CHECKPOINT_SECONDS = 1.0
 _SHARE_FOR_CHECKPOINTS = 0.1  # of the time, at most
@@ -31,6 +30,7 @@ def watch(
         str, typer.Argument(metavar="FILE", help="CSV or JSON Lines; - for standard input.")
     ],
     against: options.Against,
+    against_query: options.AgainstQuery = None,
     run_length: Annotated[
         int, typer.Option(help="The mean number of rows between false alarms.")
     ] = 10_000,
@@ -54,10 +54,11 @@ def watch(
     from saltus.basics import wording
     from saltus.monitoring.checkpoints import Checkpoint
     from saltus.monitoring.session import Place, Session
-    from saltus.sources.arrivals import arriving_lines
+    from saltus.sources.files.arrivals import arriving_lines
+    from saltus.sources.parts.part import Notes
 
     monitor = saltus.Monitor(
-        source(against),
+        options.data(against, against_query, source),
         run_length,
         adopt_after=adopt_after,
         columns=options.names(columns),
@@ -68,13 +69,14 @@ def watch(
     session = Session(monitor, source(file), place)
     saved = monitor.count, place.lines
     due = 0.0
+    notes = Notes()
     progress.listener.set(None)
 
     display = _live if sys.stdout.isatty() and not as_json else _json_lines
     with display(session) as show:
-        for lines in arriving_lines(source(file)):
+        for lines in arriving_lines(source(file), notes):
             # Events go out before the checkpoint that covers them, so a kill can lose none.
-            show(list(session.feed(lines)))
+            show(session.feed(lines))
             reached = monitor.count, session.place.lines
             started = time.monotonic()
             if checkpoint and reached != saved and started >= due:
@@ -82,9 +84,12 @@ def watch(
                 saved = reached
                 taken = time.monotonic() - started
                 due = started + max(_CHECKPOINT_SECONDS, taken / _SHARE_FOR_CHECKPOINTS)
+        show(session.feed([], is_last=True))
         session.finish()
         if checkpoint:
             checkpoint.save(monitor, session.place)
+    for note in notes.sentences():
+        options.tell(note)
     rows = wording.plural(monitor.count, "row")
     bad = wording.plural(session.place.bad_lines, "bad line")
     options.tell(f"Watched {rows}, with {bad}.")
@@ -94,7 +99,7 @@ def watch(
 def _json_lines(session: "Session") -> Iterator["Show"]:
     from saltus.monitoring.session import BadLine
 
-    def show(events: list[tuple[int, "Alarm | Return | BadLine"]]) -> None:
+    def show(events: list[tuple[int, "Event"]]) -> None:
         for line, event in events:
             if isinstance(event, BadLine):
                 options.tell(f"line {line}: {event.reason}")
@@ -125,7 +130,7 @@ def _live(session: "Session") -> Iterator["Show"]:
             totals["more column"] = hidden
         live.update(live_view([watcher.view() for watcher in shown], totals), refresh=True)
 
-    def show(events: list[tuple[int, "Alarm | Return | BadLine"]]) -> None:
+    def show(events: list[tuple[int, "Event"]]) -> None:
         nonlocal alarms, drawn
         for line, event in events:
             alarms += isinstance(event, Alarm)

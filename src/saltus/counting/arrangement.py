@@ -22,9 +22,6 @@ _TIME_NAME = re.compile(
     r"(?i)timestamp|epoch|(^|[\W_])(date|datetime|ts|at)$"
     r"|^(t|time|step|period|second|minute|hour|day|week|month|quarter|year)$"
 )
-_DATE = r"^(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T].*)?$"
-_LABELS_EXAMINED = 1000
-_MOSTLY_DATES = 0.9  # the rest may be placeholders, such as "unknown"
 _MAX_RUNS = 8  # sorted runs, as of a few files one after another; more make a cycle
 _FEWEST_MOVED = 8  # rows off the commonest value: fewer could stand at one end by chance
 _APPENDED = 0.02  # of the rows: so many at the end may have come after the sort
@@ -50,7 +47,7 @@ class Arrangement:
             restarts = _restarts(subsample)
             if restarts is None:
                 continue
-            if name in times or _TIME_NAME.search(name) or looks_like_dates(subsample):
+            if name in times or _TIME_NAME.search(name):
                 in_time[name] = restarts
             elif _has_even_steps(subsample):  # a row number may be given before a sort or after
                 incidental.append(name)
@@ -100,13 +97,6 @@ class Arrangement:
     def from_state(cls, state: dict[str, Any]) -> Arrangement:
         times = {name: tuple(restarts) for name, restarts in state["times"]}
         return cls(tuple(state["sorted_by"]), times, tuple(state["incidental"]))
-
-
-def looks_like_dates(subsample: Subsample) -> bool:
-    if subsample.is_numeric or not len(subsample.labels):
-        return False
-    is_date = subsample.labels.head(_LABELS_EXAMINED).str.contains(_DATE).to_numpy()
-    return bool(is_date.mean() > _MOSTLY_DATES)
 
 
 def _has_even_steps(subsample: Subsample) -> bool:

@@ -5,21 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
-from saltus.basics import wording
 from saltus.counting.design import Design, Roles, Rows
 from saltus.counting.executors import execute
-from saltus.counting.segments import Period, Segmentation
+from saltus.counting.periods import find_period
+from saltus.counting.segments import Segmentation
 from saltus.counting.weights import MAX_COUNTED_ROWS
 from saltus.errors import InputError, InputTypeError
 from saltus.sources.columns import DESCRIPTIONS, Column
 from saltus.sources.table import Table
-
-if TYPE_CHECKING:
-    import polars as pl
-
-_MAX_DAYS = 100_000  # distinct ones, from which their format is told
 
 
 def design_of(
@@ -28,7 +22,7 @@ def design_of(
     """The design of a table, which errors call `side`. Counts are read once, for their sum."""
     for role, name in roles.named.items():
         kind = table.kinds[name]
-        if kind in ("mixed", "nested") or (role != "cluster" and kind != "numeric"):
+        if kind == "nested" or (role != "cluster" and kind != "numeric"):
             wanted = "keys, such as numbers or text" if role == "cluster" else "numbers"
             raise InputTypeError(f"the {side}'s {role} must be {wanted}; got {DESCRIPTIONS[kind]}")
     if roles.counts is None:
@@ -48,39 +42,15 @@ def segmentation_of(
     """Segments by these columns, with the one that holds dates cut into periods of `every`."""
     if not by:
         return None
-    period = None if every is None else _find_period(table, by, every, date_format)
+    period = find_period(table, by, every, date_format)
     for name in by:
         kind = table.kinds[name]
-        if kind in ("numeric", "categorical") or (period and name == period.column):
-            continue
-        if kind == "timestamp" and period is None:
-            remedy = "say every day, week or month, or every hour (--every)"
-        else:
-            remedy = "convert it to numbers or to strings"
-        raise InputError(f"by: column {name!r} holds {DESCRIPTIONS[kind]}, so {remedy}")
+        if kind not in ("numeric", "categorical") and not (period and name == period.column):
+            raise InputError(
+                f"by: column {name!r} holds {DESCRIPTIONS[kind]}, so convert it to numbers or to "
+                "strings"
+            )
     return Segmentation(tuple(by), period)
-
-
-def _find_period(table: Table, by: Sequence[str], every: str, date_format: str | None) -> Period:
-    """A column of dates as such; or else one whose text reads as dates, which takes a pass."""
-    from saltus.sources.dates import find_day_format, first_unreadable
-
-    for name in by:
-        if table.kinds[name] == "timestamp":
-            return Period(name, every)
-    readable = [name for name in by if table.kinds[name] in ("numeric", "categorical")]
-    found = execute(_DaysPlan(Design(table.rows), readable), table)
-    for name, days in found.items():
-        if day_format := find_day_format(days.texts.alias(name), date_format):
-            return Period(name, every, day_format)
-    examples = [
-        f"column {name!r} has {wording.quoted(first_unreadable(days.texts, date_format))}"
-        for name, days in found.items()
-    ]
-    raise InputError(
-        f"by: every needs dates, but {' and '.join(examples) or 'there are none'}; "
-        "mend that, or give the format with --date-format"
-    )
 
 
 @dataclass(frozen=True)
@@ -92,30 +62,3 @@ class _SizesPlan:
 
     def summarise(self, name: str, values: Column, rows: Rows) -> list[tuple[int, int]]:
         return [(rows.start, rows.size)]
-
-
-@dataclass(frozen=True)
-class _Days:
-    """The first distinct spellings of days, in the order of text."""
-
-    texts: pl.Series
-
-    @classmethod
-    def among(cls, texts: pl.Series) -> _Days:
-        return cls(texts.unique().drop_nulls().sort().head(_MAX_DAYS))
-
-    def __add__(self, other: _Days) -> _Days:
-        return _Days.among(self.texts.clone().append(other.texts))
-
-
-@dataclass(frozen=True)
-class _DaysPlan:
-    design: Design
-    columns: Collection[str]
-
-    def summarise(self, name: str, values: Column, rows: Rows) -> _Days:
-        import polars as pl
-
-        from saltus.sources.dates import day_texts
-
-        return _Days.among(day_texts(pl.Series(values, nan_to_null=True).unique()))

@@ -11,7 +11,7 @@ from saltus.counting.design import Design, Rows
 from saltus.sources import progress
 from saltus.sources.cluster import import_dask
 from saltus.sources.columns import Column, for_counting
-from saltus.sources.table import Part, Table
+from saltus.sources.table import RemotePart, Table
 
 _FEW_ROWS = 2**16  # on which threads cost more than they save
 _FAN_IN = 8
@@ -67,7 +67,7 @@ def _in_this_process(plan: Plan[S], table: Table, start: int = 0) -> dict[str, S
     return add_up(summaries)
 
 
-def _on_workers(plan: Plan[S], parts: list[Part]) -> dict[str, S]:
+def _on_workers(plan: Plan[S], parts: list[RemotePart]) -> dict[str, S]:
     delayed = import_dask().delayed
     run = delayed(partial(_in_this_process, plan))
     add = delayed(add_up)

@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from saltus.basics.arrays import Array, Floats, Ints
-from saltus.counting.arrangement import looks_like_dates
 from saltus.partitions import hashing
 from saltus.partitions.subsample import Subsample
 from saltus.sources.columns import Column, is_missing
@@ -135,7 +134,7 @@ def _candidates(subsamples: Mapping[str, Subsample]) -> Iterator[KeyColumn]:
     names.sort(key=lambda name: -repeats[name].values)
     labels = [name for name in names if not subsamples[name].is_numeric]
     for name in labels:
-        if repeats[name].are_of(MANY_VALUES) and not looks_like_dates(subsamples[name]):
+        if repeats[name].are_of(MANY_VALUES):
             yield KeyColumn(name, is_certain=False, is_identifier=True)
     for name in names:
         subsample = subsamples[name]

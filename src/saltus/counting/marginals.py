@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from saltus.basics.arrays import Ints
@@ -20,6 +21,7 @@ from saltus.partitions.categories import Categories, Presence
 from saltus.partitions.grid import largest_tie
 from saltus.partitions.intervals import Intervals
 from saltus.sources.columns import Column
+from saltus.sources.kinds.reading import Expectation
 from saltus.sources.table import MemoryTable, Table
 from saltus.storage.archive import require
 
@@ -48,6 +50,15 @@ class Marginal:
         table = MemoryTable({"": values})
         design = Design(table.rows)
         return fit_marginals(table, design, run_pilots(table, design, [""]))[""]
+
+    @cached_property
+    def expectation(self) -> Expectation | None:
+        """What this column tells of how to read a sample's; nothing if it has no values."""
+        cells = self.axis.cells
+        if self.axis.kind != "categorical":
+            return self.axis.kind and Expectation(self.axis.kind)
+        labels = [label for label in cells.labels if label is not None]
+        return Expectation.of_labels(labels, bool(self.whole.sums[cells.missing]))
 
     def binning(self, design: Design) -> Binning:
         """How to count a sample of this design against it."""

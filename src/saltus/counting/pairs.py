@@ -46,6 +46,8 @@ class HistogramPair:
     precision: Precision | None = None
     #: Whether some numbers are tied that no key accounts for, so that rows may be repeats.
     may_repeat: bool = False
+    #: That of the sample's numbers, if it is known.
+    unit: str | None = None
 
     @classmethod
     def of_values(cls, values: Column, reference: Marginal) -> HistogramPair:
@@ -103,7 +105,7 @@ def count_against(
     for name in names:
         column, marginal = counted.pop(name), marginals[name]
         require_weight(column.whole, design)
-        results[name] = _paired(column, marginal)
+        results[name] = _paired(column, marginal, table.unit_of(name))
         if refinement := _refinement(column, marginal):
             refinements[name] = refinement
 
@@ -117,7 +119,7 @@ def count_against(
     return results
 
 
-def _paired(column: Counted, marginal: Marginal) -> ColumnCounts:
+def _paired(column: Counted, marginal: Marginal, unit: str | None) -> ColumnCounts:
     assert column.seen is not None
     subsample, cells = column.seen.subsample, marginal.axis.cells
     precision, has_ties = None, False
@@ -126,7 +128,9 @@ def _paired(column: Counted, marginal: Marginal) -> ColumnCounts:
         precision = Precision.of(subsample.distinct, cells.lows[cells.is_point], rows)
         reference_ties = int(is_repeated(marginal.whole.draws[cells.is_point]).sum())
         has_ties = max(len(subsample.ties.values), reference_ties) >= _FEWEST_TIED_VALUES
-    whole = HistogramPair(marginal.axis, column.whole, marginal.whole, None, precision, has_ties)
+    whole = HistogramPair(
+        marginal.axis, column.whole, marginal.whole, None, precision, has_ties, unit
+    )
     narrow = {}
     for counterpart, segments in column.narrow.items():
         inner = marginal.narrow[counterpart]

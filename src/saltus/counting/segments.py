@@ -12,6 +12,7 @@ from saltus.basics import wording
 from saltus.basics.arrays import Ints
 from saltus.errors import InputError
 from saltus.sources.columns import Column, for_counting, kind_of
+from saltus.sources.polars_setup import require_polars
 from saltus.sources.table import Batch
 
 if TYPE_CHECKING:
@@ -33,8 +34,10 @@ Key: TypeAlias = tuple[str | None, ...]
 class Period:
     column: str
     every: str
-    #: How to read the column, if it does not hold dates as such.
-    day_format: str | None = None
+    #: How to read the column, if it was not taken for one of dates.
+    day_formats: tuple[str, ...] = ()
+    #: False if its dates are whole periods already, so that the groups go by the column's name.
+    was_asked: bool = True
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,9 @@ class Segmentation:
     @property
     def name(self) -> str:
         """Such as "origin and week"."""
-        every = self.period.every if self.period else ""
-        return " and ".join(every if self._is_period(name) else name for name in self.columns)
+        period = self.period
+        renamed = {period.column: period.every} if period and period.was_asked else {}
+        return " and ".join(renamed.get(name, name) for name in self.columns)
 
     def counterpart(self, key: Key) -> Key:
         """The key of the reference's segment that this one goes against."""
@@ -63,6 +67,7 @@ class Segmentation:
 
     def locate(self, batch: Batch) -> tuple[list[Key], Ints]:
         """The keys that occur in a batch, and for each row the number of its key."""
+        require_polars()
         import polars as pl
 
         frame = pl.DataFrame(
@@ -92,14 +97,18 @@ class Segmentation:
     def _values(self, name: str, column: Column) -> pl.Series:
         import polars as pl
 
-        from saltus.sources.dates import clock_hours
+        from saltus.sources.kinds.dates import parse_times
+        from saltus.sources.kinds.labels import spelled
 
         values = pl.Series(column)
         if values.dtype.is_float():
             values = values.fill_nan(None)
         if self.period and name == self.period.column:
             unit, _ = PERIODS[self.period.every]
-            return clock_hours(values, self.period.day_format).dt.truncate(unit)
+            if self.period.day_formats:
+                text = spelled(values) if values.dtype.is_numeric() else values.cast(pl.String)
+                values = parse_times(text, self.period.day_formats)
+            return values.dt.truncate(unit)
         if kind_of(values) == "numeric" and not values.dtype.is_integer():  # decimals, durations
             return pl.Series(for_counting(values), nan_to_null=True)
         return values

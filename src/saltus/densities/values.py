@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from saltus.basics.arrays import Array, Floats
 from saltus.basics.compute import map_batches
 from saltus.errors import InputError, InputTypeError
-from saltus.sources.columns import DESCRIPTIONS, Kind, as_column, for_counting, kind_of
+from saltus.sources.columns import DESCRIPTIONS, Kind, for_counting, kind_of
+from saltus.sources.parts.values import as_column
 from saltus.storage import archive
 
 LARGEST = 1e300  # the largest magnitude of a value, so that widths and tails cannot overflow

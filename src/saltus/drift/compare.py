@@ -15,10 +15,11 @@ from saltus.drift.roles import RoleArgument, RoleOptions, role_notes
 from saltus.drift.sides import Sides
 from saltus.errors import InputError, require_choice
 from saltus.inference.dependence import DEPENDENCE
-from saltus.sources.file import File
 from saltus.sources.inputs import open_table
-from saltus.sources.names import Names, choose_names, find_names, listed, match_names
+from saltus.sources.locations import File
+from saltus.sources.names import Names, choose_names, default_names, find_names, listed, match_names
 from saltus.sources.pairing import pair_columns
+from saltus.sources.parts.part import everything
 from saltus.sources.table import Table
 
 
@@ -39,7 +40,7 @@ def compare(
     """Compare each column of a table with the same column of a reference.
 
     Args:
-        sample: A frame, a mapping of columns, or a file, glob or folder.
+        sample: A frame, a query, a mapping of columns, a list of records, or paths.
         reference: The same, or a `Reference` or its file.
         columns: Compare only these, even if they look like identifiers.
         exclude: Leave these out.
@@ -104,8 +105,10 @@ def _open(
     base = open_reference(reference, wanted_columns(columns, exclude, needed))
     if isinstance(base, Reference):
         needed += [*base.roles.named.values(), *([base.key.name] if base.key else [])]
-    wanted = wanted_columns(columns, exclude, needed)
-    return Sides.of(open_table(sample, "sample", wanted, expected=base.kinds), base, options)
+    header = base.header if isinstance(base, Reference) else list(base.kinds)
+    is_by_position = header == default_names(len(header))
+    wanted = everything if is_by_position else wanted_columns(columns, exclude, needed)
+    return Sides.of(open_table(sample, "sample", wanted, base.expectations), base, options)
 
 
 def _choose_columns(

@@ -80,7 +80,7 @@ class Comparison:
             elif screen and key and key.name == name and key.is_identifier:
                 results.append(Skipped(name, REPEATED_KEY))
             else:
-                results.append(self._judge(name, pair, self._non_numbers(name)))
+                results.append(self._judge(name, pair, self._notes_on_reading(name)))
         ranked = _ranked([*results, *also_skipped], family=1)
         roles = self._design.roles.cluster, self._reference.roles.cluster
         cluster = key.name if key else next(filter(None, roles), None)
@@ -166,10 +166,10 @@ class Comparison:
         kind = self._reference.kinds.get(name, self._table.kinds[self._partners[name]])
         return judge_column(name, "numeric" if kind == "numeric" else "categorical", pair, notes)
 
-    def _non_numbers(self, name: str) -> list[str]:
+    def _notes_on_reading(self, name: str) -> list[str]:
         found = {
-            "sample": self._table.non_numbers.get(self._partners[name]),
-            "reference": self._reference.non_numbers.get(name),
+            "sample": self._table.column_notes.get(self._partners[name]),
+            "reference": self._reference.column_notes.get(name),
         }
         return [f"in the {side}, {note}" for side, note in found.items() if note]
 

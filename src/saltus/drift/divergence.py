@@ -83,9 +83,9 @@ def divergence(
     require_choice("estimator", estimator, ("corrected", "plugin"))
     require_choice("dependence", dependence, DEPENDENCE)
     options = RoleOptions.of(weights=weights, counts=counts, cluster=cluster)
-    table = open_values(sample, "sample")
     if not isinstance(reference, Reference):
         reference = open_values(reference, "reference")
+    table = open_values(sample, "sample", expected=reference.expectations)
     sides = Sides.of(table, reference, options)
     partners = _partners(sides)
     design = design_of(sides.sample, "sample", sides.sample_roles)

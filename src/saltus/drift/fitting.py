@@ -44,7 +44,7 @@ def fit_table(
         skipped |= {name: f"given as {role}" for role, name in roles.named.items() if name in names}
     chosen = [name for name in names if name not in skipped]
     seek_key = seek_key and roles.cluster is None
-    countable = [name for name, kind in table.kinds.items() if not reason_of_kind(kind)]
+    countable = [name for name, kind in table.kinds.items() if kind in ("numeric", "categorical")]
     key_named = [name for name in countable if seek_key and has_key_name(name)]
     pilots = run_pilots(table, design, dict.fromkeys([*chosen, *by, *key_named]))
 

@@ -31,24 +31,27 @@ def arrangement_of(
     if one of them could be what the table is sorted by, or could show that it is in order of time.
     """
     arrangement = Arrangement.of(subsamples)
-    others = [
-        name
-        for name, kind in table.kinds.items()
-        if name not in subsamples and kind in ("numeric", "categorical", "timestamp")
-    ][:_MAX_OTHER_COLUMNS]
-    times = [name for name in others if table.kinds[name] == "timestamp"]
-    could_be_sorted = set(others) - {*times, *skipped}
+    others = _other_columns(table, subsamples)
+    could_be_sorted = [n for n in others if n not in skipped and table.kinds[n] != "timestamp"]
     could_tell = could_be_sorted or (others and arrangement.sorted_by)
     serial_effects = (of_series(histogram, axis.cells.missing) for axis, histogram in histograms)
     if not (could_tell and any(serial_effects)):
         return arrangement
     try:
-        seen = draw_subsamples(table.with_all_columns(), design, others, _ROWS)
+        table = table.with_all_columns()
+        others = _other_columns(table, subsamples)
+        seen = draw_subsamples(table, design, others, _ROWS)
     except InputError:  # a column may have been left out because it cannot be read
         return arrangement
+    times = [name for name in others if table.kinds[name] == "timestamp"]
     serial_numbers = [name for name in others if _is_untied_and_whole(seen[name])]
     not_sorts = {*skipped, *serial_numbers} - {design.roles.cluster}
     return arrangement | Arrangement.of(seen, times).without(not_sorts)
+
+
+def _other_columns(table: Table, counted: Collection[str]) -> list[str]:
+    names = [name for name, kind in table.kinds.items() if name not in counted and kind != "nested"]
+    return names[:_MAX_OTHER_COLUMNS]
 
 
 def _is_untied_and_whole(subsample: Subsample) -> bool:

@@ -21,8 +21,9 @@ from saltus.drift.roles import RoleOptions
 from saltus.errors import InputError
 from saltus.ratios.joint import joint_rows
 from saltus.sources.columns import Kind
-from saltus.sources.file import File
 from saltus.sources.inputs import open_table
+from saltus.sources.kinds.reading import Expectation
+from saltus.sources.locations import File, is_remote
 from saltus.sources.names import Names, choose_names, default_names, find_names, listed, name_filter
 from saltus.sources.table import Table
 from saltus.storage import archive
@@ -53,9 +54,9 @@ class Reference:
     marginals: dict[str, Marginal]
     #: Raw rows, kept only if the reference was fitted with `joint`.
     kept_rows: RowSample | None
-    #: What the reader left out, and for each numeric column the words that it found there.
+    #: What the reader left out, and what it counted as missing in each column.
     notes: list[str]
-    non_numbers: dict[str, str]
+    column_notes: dict[str, str]
 
     @classmethod
     def fit(
@@ -127,9 +128,7 @@ class Reference:
             marginals=marginals,
             kept_rows=joint_rows(table, fitted.design, marginals) if joint else None,
             notes=list(table.notes),
-            non_numbers={
-                name: note for name, note in table.non_numbers.items() if name in marginals
-            },
+            column_notes={n: note for n, note in table.column_notes.items() if n in marginals},
         )
 
     @cached_property
@@ -138,6 +137,18 @@ class Reference:
         axes = {name: marginal.axis for name, marginal in self.marginals.items()}
         compared = {name: axis.kind for name, axis in axes.items() if axis.kind}
         return dict(zip(self.by, self.by_kinds, strict=True)) | compared
+
+    @cached_property
+    def expectations(self) -> dict[str, Expectation]:
+        """What its columns tell of how to read a sample's."""
+        compared = {name: one.expectation for name, one in self.marginals.items()}
+        keys = [*next((one.segments for one in self.marginals.values() if one.segments), ())]
+        for place, (name, kind) in enumerate(zip(self.by, self.by_kinds, strict=True)):
+            values = {key[place] for key in keys}
+            labels = [value for value in values if value is not None]
+            of_labels = Expectation.of_labels(labels, None in values)
+            compared.setdefault(name, of_labels if kind == "categorical" else Expectation(kind))
+        return {name: expectation for name, expectation in compared.items() if expectation}
 
     def serves(self, by: Collection[str]) -> bool:
         """Does it hold segments by these columns, or finer ones that add up to them?"""
@@ -181,7 +192,7 @@ class Reference:
             "marginals": [[name, one.state()] for name, one in self.marginals.items()],
             "kept_rows": None if self.kept_rows is None else self.kept_rows.state(),
             "notes": self.notes,
-            "non_numbers": list(self.non_numbers.items()),
+            "column_notes": list(self.column_notes.items()),
         }
 
     @classmethod
@@ -204,7 +215,7 @@ class Reference:
             marginals=marginals,
             kept_rows=kept_rows,
             notes=list(state["notes"]),
-            non_numbers=dict(state["non_numbers"]),
+            column_notes=dict(state["column_notes"]),
         )
 
     def __repr__(self) -> str:
@@ -225,6 +236,10 @@ def open_reference(data: Any, wanted: Callable[[str], bool]) -> Reference | Tabl
     path = data.path if isinstance(data, File) else data
     if not (isinstance(path, str | os.PathLike) and archive.is_archive(path)):
         return open_table(data, "reference", wanted)
+    if is_remote(os.fspath(path)):
+        raise InputError(
+            f"{File(path)} is a saved reference, which is not read from a store; copy it"
+        )
     with archive.read(path) as record:
         if record["type"] != "Reference":
             raise InputError(

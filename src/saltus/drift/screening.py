@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from saltus.counting.arrangement import looks_like_dates
 from saltus.counting.keys import has_key_name
 from saltus.counting.pilot import Pilot
 from saltus.sources.columns import DESCRIPTIONS, Kind
@@ -51,8 +50,6 @@ def _of_numbers(name: str, pilot: Pilot) -> str | None:
 def _of_labels(pilot: Pilot, rows: int) -> str | None:
     subsample = pilot.subsample
     labels = subsample.labels
-    if looks_like_dates(subsample):
-        return TIMESTAMP
     if len(labels) < _FEWEST_VALUES or pilot.labels is None:
         return None
     share_distinct = subsample.distinct_count / len(labels)

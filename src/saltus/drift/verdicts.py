@@ -38,7 +38,7 @@ def judge_column(name: str, kind: str, pair: HistogramPair, notes: list[str]) ->
         column,
         ks=distributions.kolmogorov_smirnov(),
         wasserstein=distributions.wasserstein(),
-        movement=distributions.movement() if _is_among_values(result) else None,
+        movement=distributions.movement(pair.unit) if _is_among_values(result) else None,
     )
 
 

@@ -28,16 +28,18 @@ class Movement:
     Attributes:
         direction: "higher", "lower", "wider" or "narrower".
         sample, reference: The lower quartile, the median and the upper quartile of each.
+        unit: "s" for durations, and otherwise None.
     """
 
     direction: Direction
     sample: tuple[float, ...]
     reference: tuple[float, ...]
+    unit: str | None = None
 
     def __str__(self) -> str:
         moved = np.abs(np.subtract(self.sample, self.reference)).max()
         before, after = (
-            [wording.rounded(value, 10 * moved) for value in side]
+            [wording.rounded(value, 10 * moved, self.unit) for value in side]
             for side in (self.reference, self.sample)
         )
         if self.direction in ("higher", "lower"):
@@ -94,7 +96,7 @@ class Distributions:
         with np.errstate(over="ignore"):
             return float(heights @ half_widths + self.overshoot)
 
-    def movement(self) -> Movement | None:
+    def movement(self, unit: str | None = None) -> Movement | None:
         """What happened, if the percentiles moved together or apart and the quartiles show it."""
         with np.errstate(over="ignore", invalid="ignore"):
             sample, widths = self._quantiles(0)
@@ -111,8 +113,8 @@ class Distributions:
         for direction, shown, overall in readings:
             is_simple = overall > _ONE_WAY * distance and shown > _SHOWN * distance
             if is_simple and widths[_QUARTILES].max() < shown:
-                quartiles = (tuple(side[_QUARTILES].tolist()) for side in (sample, reference))
-                return Movement(direction, *quartiles)
+                ours, theirs = (tuple(side[_QUARTILES].tolist()) for side in (sample, reference))
+                return Movement(direction, ours, theirs, unit)
         return None
 
     def _quantiles(self, side: int) -> tuple[Floats, Floats]:

@@ -103,7 +103,7 @@ class EffectiveCounts:
 
     @classmethod
     def of(cls, pair: HistogramPair) -> EffectiveCounts:
-        cells = pair.axis.cells
+        cells = replace(pair.axis.cells, unit=pair.unit) if pair.unit else pair.axis.cells
         sample = EffectiveSide.of(pair.sample, cells, pair.reference.sums)
         reference = EffectiveSide.of(pair.reference, cells)
         repeats = None

@@ -13,7 +13,8 @@ from saltus.inference.effective import EffectiveCounts
 from saltus.inference.measures import MEASURES
 from saltus.inference.region import Region
 from saltus.inference.regions import find_regions
-from saltus.sources.columns import Column, as_column
+from saltus.sources.columns import Column
+from saltus.sources.parts.values import as_column
 
 
 @dataclass(frozen=True, repr=False)

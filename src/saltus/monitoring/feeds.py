@@ -7,20 +7,21 @@ import numpy as np
 
 from saltus.errors import InputError
 from saltus.partitions.axis import Axis
-from saltus.sources.columns import is_missing, kind_mismatch, library_of
-from saltus.sources.inputs import open_table
+from saltus.sources.columns import is_missing, kind_mismatch
+from saltus.sources.inputs import open_values
+from saltus.sources.kinds.reading import Expectation
+from saltus.sources.names import default_names, name_filter
 from saltus.sources.pairing import pair_columns
 from saltus.sources.table import Table
 
 
-def as_table(values: Any, watched: list[str]) -> Table:
+def as_table(values: Any, watched: Mapping[str, Expectation]) -> Table:
     """A value, a row as a mapping or a sequence, or many of either."""
     has_several = len(watched) > 1
-    if library_of(values) == "pandas":
-        if not hasattr(values, "ndim"):  # its own marks for a missing value
-            values = None
-        elif values.ndim == 1 and has_several:
-            values = dict(values)
+    if type(values).__name__ in ("NAType", "NaTType"):  # pandas' marks for a missing value
+        values = None
+    elif has_several and hasattr(values, "iloc") and values.ndim == 1:  # a row of a pandas frame
+        values = dict(values)
     is_mapped_row = isinstance(values, Mapping) and not any(map(np.ndim, values.values()))
     if is_mapped_row or values is None or np.isscalar(values):
         values = [values]
@@ -32,7 +33,9 @@ def as_table(values: Any, watched: list[str]) -> Table:
             values = {name: [row.get(partners.get(name)) for row in values] for name in watched}
     elif has_several and _is_one_row(values):
         values = [list(values)]
-    return open_table(values, "values", allow_empty=True)
+    is_by_name = has_several and list(watched) != default_names(len(watched))
+    wanted = name_filter(list(watched) if is_by_name else None)
+    return open_values(values, "values", wanted, watched, allow_empty=True)
 
 
 def partners_in(table: Table, axes: Mapping[str, Axis], columns: list[str]) -> dict[str, str]:

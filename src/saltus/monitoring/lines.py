@@ -1,122 +1,154 @@
-"""Lines of CSV or JSON, one at a time, as the values of the watched columns."""
+"""Rows of CSV or JSON, as they arrive, as the values of the watched columns."""
 
-import csv
 import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
 
 from saltus.basics import wording
 from saltus.errors import InputError
-from saltus.sources.columns import Kind
-from saltus.sources.file import File
-from saltus.sources.files.numbers import parse_number, tidy_label
+from saltus.sources.columns import Column, Untyped, for_counting
+from saltus.sources.files.delimited import SEPARATORS, split_rows
+from saltus.sources.kinds.census import Census
+from saltus.sources.kinds.deciding import Hints, decide
+from saltus.sources.kinds.labels import as_labels
+from saltus.sources.kinds.reading import Expectation
+from saltus.sources.kinds.surveying import survey
+from saltus.sources.locations import File
 from saltus.sources.names import match_names
 
-_SEPARATORS = ",;\t|"
+#: The text of each watched column, in their order.
+Cells: TypeAlias = list[str | None]
+MAX_ROW_LINES = 100
 
 
 class LineReader:
-    """Learns the format from the first line that fits the reference's columns."""
+    """Reads text as `compare` does, but finds the header by the reference's names for it."""
 
-    def __init__(self, kinds: Mapping[str, Kind | None], columns: list[str], file: File) -> None:
-        """`kinds` are those of the watched columns, and `columns` are all the reference's."""
-        self._kinds = kinds
+    def __init__(self, expected: Mapping[str, Expectation], columns: list[str], file: File) -> None:
+        """`expected` has the watched columns, and `columns` are all the reference's."""
+        self._expected = expected
+        self._names = tuple(expected)
         self._columns = columns
         self._file = file
         self._header: list[str] | None = None
+        self._places: list[int] = []
         self._separator = file.separator or ","
+        self._censuses: dict[str, Census] = defaultdict(Census)
         #: The watched columns that the header lacks.
         self.absent: list[str] = []
-        #: What was wrong with the cells of rows that were kept. The caller empties it.
-        self.strays: list[str] = []
 
     @property
     def knows_format(self) -> bool:
         return self._header is not None
 
-    def read(self, line: str) -> dict[str, Any] | None:
-        """A row; or None for a header or a blank line. A bad line raises an `InputError`."""
-        if line.lstrip().startswith("{"):
-            row = self._from_json(line)
+    def lines_of_row(self, lines: Sequence[str], start: int) -> int | None:
+        """How many lines the row at `start` takes; None if its quote may yet be closed."""
+        if not self._header or lines[start].count('"') % 2 == 0:
+            return 1
+        text = "\n".join(lines[start : start + MAX_ROW_LINES])
+        with suppress(InputError):
+            rows, _ = split_rows(text, self._separator, 1, self._file, most=1)
+            if rows or len(lines) - start < MAX_ROW_LINES:
+                return len(rows[0].lines) if rows else None
+        return 1
+
+    def read(self, text: str) -> Cells | None:
+        """A row; or None for a header or a blank line. A bad one raises an `InputError`."""
+        if text.lstrip().startswith("{"):
+            row = self._from_json(text)
             self._header = self._header or []
             return row
-        if not line.strip():  # in a table of one column, that is a missing value
-            return dict.fromkeys(self._kinds) if len(self._header or ()) == 1 else None
+        if not text.strip():  # in a table of one column, that is a missing value
+            return [None] if len(self._header or ()) == 1 else None
         if self._header is None:
-            return self._first(line)
+            return self._first(text)
         if not self._header:
             raise InputError("it is not a JSON object")
-        cells = _split(line, self._separator)
+        cells, width = self._split(text, self._separator), len(self._header)
         if cells == self._header or not any(cells):
             return None
-        if len(cells) < len(self._header) or any(cells[len(self._header) :]):
-            raise InputError(
-                f"it has {wording.plural(len(cells), 'field')}, not {len(self._header)}"
-            )
-        return self._row(dict(zip(self._header, cells, strict=False)))
+        if len(cells) < width or any(cells[width:]):
+            raise InputError(f"it has {wording.plural(len(cells), 'field')}, not {width}")
+        return [cells[place] or None for place in self._places]
 
-    def _first(self, line: str) -> dict[str, Any] | None:
-        splits = {mark: _split(line, mark) for mark in self._file.separator or _SEPARATORS}
-        self._separator = max(splits, key=lambda mark: len(match_names(self._kinds, splits[mark])))
-        if found := match_names(self._kinds, splits[self._separator]):
-            self._header = splits[self._separator]
-            self.absent = [name for name in self._kinds if name not in found]
+    def values(self, rows: Sequence[Cells]) -> tuple[dict[str, Column], dict[int, list[str]]]:
+        """The rows as columns; and by row, what was wrong with its cells."""
+        columns = zip(self._names, zip(*rows, strict=True), strict=True)
+        texts = {name: pl.Series(values=cells, dtype=pl.String) for name, cells in columns}
+        for name, text in texts.items():
+            self._censuses[name] += survey(Untyped(text))[0]
+        # A stream cannot wait for a number that shows its decimal mark.
+        decimal = self._file.decimal or ("," if self._separator == ";" else ".")
+        hints = Hints(decimal=decimal, keeps_kinds=True)
+        readings = decide(self._censuses, self._expected, hints, str(self._file))
+
+        values = {name: for_counting(readings[name].apply(texts[name])) for name in texts}
+        faults: dict[int, list[str]] = defaultdict(list)
+        for name, column in values.items():
+            if isinstance(column, np.ndarray) and readings[name].note:
+                gaps = np.flatnonzero(np.isnan(column))
+                for row, word in zip(gaps.tolist(), as_labels(texts[name][gaps], ()), strict=True):
+                    if word is not None:
+                        fault = f"{name} is {wording.quoted(word)}, not a number"
+                        faults[row].append(f"{fault}, and counts as missing")
+        return values, faults
+
+    def _first(self, line: str) -> Cells | None:
+        splits = {mark: self._split(line, mark) for mark in self._file.separator or SEPARATORS}
+        separator = max(splits, key=lambda mark: len(match_names(self._names, splits[mark])))
+        if match_names(self._names, splits[separator]):
+            self._take_header(splits[separator], separator)
             return None
         # With no header, as from the middle of a log, the columns are in the reference's order.
-        for mark, cells in splits.items():
-            if len(cells) == len(self._columns) and "numeric" in self._kinds.values():
-                self._separator = mark
-                row = self._row(dict(zip(self._columns, cells, strict=True)))
-                if any(isinstance(value, float) for value in row.values()):
-                    self._header = self._columns
+        for separator, cells in splits.items():
+            if len(cells) == len(self._columns):
+                row: Cells = [cells[self._columns.index(name)] for name in self._names]
+                if self._has_its_numbers(row):
+                    self._take_header(self._columns, separator)
                     return row
         raise InputError(
-            f"it is not a header with the reference's columns, such as {min(self._kinds)!r}"
+            f"it is not a header with the reference's columns, such as {min(self._names)!r}"
         )
 
-    def _from_json(self, line: str) -> dict[str, Any]:
+    def _take_header(self, header: list[str], separator: str) -> None:
+        found = match_names(self._names, header)
+        self._header = header
+        self._places = [header.index(found[name]) for name in self._names if name in found]
+        self.absent = [name for name in self._names if name not in found]
+        # In a table of one column, a comma is within a value.
+        self._separator = separator if len(header) > 1 or self._file.separator else "\t"
+
+    def _has_its_numbers(self, row: Cells) -> bool:
+        """Has a row numbers where they are expected, and no words there, as a title would?"""
+        pairs = zip(row, self._expected.values(), strict=True)
+        cells = [cell for cell, expected in pairs if expected.kind == "numeric"]
+        census, _ = survey(Untyped(pl.Series(values=cells, dtype=pl.String)))
+        return 0 < census.numbers == census.present
+
+    def _from_json(self, line: str) -> Cells:
         try:
-            record = json.loads(line)
+            record: dict[str, Any] = json.loads(line)
         except (ValueError, RecursionError) as error:
             raise InputError(f"it is not valid JSON ({getattr(error, 'msg', error)})") from None
-        if not _partners(tuple(self._kinds), tuple(record)):
+        partners = _partners(self._names, tuple(record))
+        if not partners:
             raise InputError("it has none of the reference's columns")
-        return self._row(record)
+        values = (record.get(partners.get(name, name)) for name in self._names)
+        return [None if v is None else str(v).encode(errors="replace").decode() for v in values]
 
-    def _row(self, cells: Mapping[str, Any]) -> dict[str, Any]:
-        partners = _partners(tuple(self._kinds), tuple(cells))
-        return {
-            name: self._value(name, cells.get(partners.get(name, name))) for name in self._kinds
-        }
-
-    def _value(self, name: str, cell: Any) -> float | str | None:
-        if cell is None or (isinstance(cell, float) and cell != cell):
-            return None
-        if self._kinds[name] != "numeric":
-            return tidy_label(str(cell))
-        has_decimal_comma = self._separator == ";" and "," in str(cell)
-        decimal = self._file.decimal or ("," if has_decimal_comma else ".")
-        try:
-            return parse_number(str(cell), decimal)
-        except ValueError:
-            fault = f"{name} is {wording.quoted(str(cell))}, not a number"
-            if self._header is None:  # so this is no row, but a title
-                raise InputError(fault) from None
-            self.strays.append(f"{fault}, and counts as missing")
-            return None
+    def _split(self, text: str, separator: str) -> list[str]:
+        rows, _ = split_rows(text, separator, 1, self._file)
+        if not rows:
+            raise InputError("a quote is opened and never closed")
+        return [cell.strip() for cell in rows[0].cells]
 
 
 @lru_cache(maxsize=64)
 def _partners(wanted: tuple[str, ...], offered: tuple[str, ...]) -> dict[str, str]:
     return match_names(wanted, offered)
-
-
-def _split(line: str, separator: str) -> list[str]:
-    try:
-        return [
-            cell.strip()
-            for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        ]
-    except csv.Error as error:
-        raise InputError(str(error)) from None

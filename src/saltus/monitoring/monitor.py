@@ -20,6 +20,7 @@ from saltus.monitoring.events import Alarm, Return
 from saltus.monitoring.feeds import as_table, partners_in
 from saltus.monitoring.watcher import Settings, Watcher
 from saltus.sources.columns import for_counting
+from saltus.sources.kinds.reading import Expectation
 from saltus.sources.names import Names, choose_names, name_filter
 from saltus.sources.table import Table, rows_in
 from saltus.storage import archive
@@ -82,6 +83,11 @@ class Monitor:
     def changed(self) -> list[str | None]:
         """The columns that have raised an alarm and not yet returned."""
         return [watcher.name or None for watcher in self.watchers if watcher.changed_for]
+
+    @property
+    def expectations(self) -> dict[str, Expectation]:
+        """How each watched column is to be read."""
+        return {watcher.name: watcher.expectation for watcher in self.watchers}
 
     def adopt(self) -> None:
         """For each changed column, take the rows since its alarm as the reference."""
@@ -162,7 +168,7 @@ class Monitor:
             return self.update(float(values))
         if isinstance(values, Mapping) and self._is_plain(values):
             return self._update_row(values)
-        return self._update_table(as_table(values, [watcher.name for watcher in self.watchers]))
+        return self._update_table(as_table(values, self.expectations))
 
     def _is_plain(self, row: Mapping[str, Any]) -> bool:
         return all(type(row.get(one.name)) is one.plain_type for one in self.watchers)

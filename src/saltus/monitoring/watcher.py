@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -19,7 +20,9 @@ from saltus.monitoring.calibration import calibrate
 from saltus.monitoring.events import Alarm, Return, counts_of
 from saltus.monitoring.symbols import Symbols
 from saltus.render.records import WatchedColumn
-from saltus.sources.columns import Column, as_column, for_counting, is_missing
+from saltus.sources.columns import Column, for_counting, is_missing
+from saltus.sources.kinds.reading import Expectation, read_label
+from saltus.sources.parts.values import as_column
 from saltus.storage.archive import require
 
 RECENT_ROWS = 2000
@@ -53,7 +56,13 @@ class Watcher:
 
     def take_one(self, value: Any) -> int:
         """The event that a value of exactly the type `plain_type` causes, or 0."""
+        if self._labels is not None and value not in self._labels:
+            value = read_label(value, self.expectation.kept)
         self._recent.append(value)
+        if value is None:
+            return cusum.step(
+                int(self._symbols.of_cell[self.marginal.axis.cells.missing]), self.bank
+            )
         return cusum.step(self._symbol_of(value), self.bank)
 
     def take_many(self, values: Column, index: int) -> list[Alarm | Return]:
@@ -116,6 +125,11 @@ class Watcher:
         self.marginal = marginal
         self._symbols = Symbols.of(marginal)
         self.bank = self._new_bank() if bank is None else np.ascontiguousarray(bank)
+        # A missing word is a label only if the reference has it, however the stream is batched.
+        any_value = Expectation("categorical", takes_numbers=True)
+        self.expectation = replace(marginal.expectation or any_value, has_missing=True)
+        cells = marginal.axis.cells
+        self._labels = set(cells.labels) if cells.is_label.any() else None
         self.plain_type: type | None = None
         # One value at a time, Python's own lookups are quicker than the axis's.
         if lookup := marginal.axis.scalar_lookup(self._symbols.of_cell):

@@ -47,6 +47,8 @@ class Cells:
     explain: Callable[[int], tuple[Clause, ...]] | None = None
     #: Every label whose lot is below this has a cell of its own.
     sampling_rate: float = 1.0
+    #: That of the numbers, if it is known.
+    unit: str | None = None
 
     @classmethod
     def unordered(
@@ -182,9 +184,9 @@ class Cells:
             high = float(self.highs[members].max())
             if low < high:
                 low, high = (self._next_to_data(end, sample + reference) for end in (low, high))
-                return (Clause("range", low=low, high=high),)
+                return (Clause("range", low=low, high=high, unit=self.unit),)
             is_new = bool(role == Role.NEW_ATOM and reference[first] == 0)
-            return (Clause("atom", low=low, high=high, new=is_new),)
+            return (Clause("atom", low=low, high=high, new=is_new, unit=self.unit),)
         is_unseen = bool(self.unseen_labels(reference)[first])
         if role == Role.LABEL and len(members) == 1:
             return (Clause("label", category=self.labels[first], new=is_unseen),)

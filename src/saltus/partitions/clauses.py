@@ -27,6 +27,7 @@ class Clause:
         new: Whether the reference lacks this atom or label.
         labels: The commonest of the unseen labels, up to twenty.
         description: What a user's own partition calls the cell.
+        unit: That of `low` and `high`: "s" for durations, and otherwise None.
     """
 
     kind: ClauseKind
@@ -37,6 +38,7 @@ class Clause:
     new: bool = False
     labels: tuple[str, ...] = ()
     description: str | None = None
+    unit: str | None = None
 
     def __str__(self) -> str:
         if self.column is None:
@@ -46,9 +48,9 @@ class Clause:
     def _values_in_words(self) -> str:
         match self:
             case Clause(kind="range", low=float(low), high=float(high)):
-                return describe_range(low, high)
+                return describe_range(low, high, self.unit)
             case Clause(kind="atom", low=float(value)):
-                return f"exactly {wording.exact(value)}" + (" (new)" if self.new else "")
+                return f"exactly {wording.exact(value, self.unit)}" + (" (new)" if self.new else "")
             case Clause(kind="label", category=str(label)):
                 return wording.quoted(label) + (" (unseen)" if self.new else "")
             case Clause(kind="unseen", labels=labels) if labels:
@@ -70,11 +72,11 @@ def describe(clauses: tuple[Clause, ...]) -> str:
     return " and ".join(map(str, clauses))
 
 
-def describe_range(low: float, high: float, open_top: bool = False) -> str:
+def describe_range(low: float, high: float, unit: str | None = None, open_top: bool = False) -> str:
     """The values above `low` and up to `high`, in words."""
     ends = []
     if low > -math.inf:
-        ends.append(f"above {wording.exact(low)}")
+        ends.append(f"above {wording.exact(low, unit)}")
     if high < math.inf:
-        ends.append(f"{'below' if open_top else 'up to'} {wording.exact(high)}")
+        ends.append(f"{'below' if open_top else 'up to'} {wording.exact(high, unit)}")
     return ", ".join(ends) or "any number"

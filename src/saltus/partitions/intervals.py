@@ -81,7 +81,9 @@ class Intervals(Axis):
         """A few words for the cell, such as "above 60"."""
         cells = self.cells
         if cells.roles[cell] == Role.RANGE:
-            return describe_range(cells.lows[cell], cells.highs[cell], cells.is_point[cell + 1])
+            return describe_range(
+                cells.lows[cell], cells.highs[cell], open_top=cells.is_point[cell + 1]
+            )
         return super().describe(cell)
 
     def beyond(self, values: Column, located: Ints) -> tuple[Ints, Floats]:

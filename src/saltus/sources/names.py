@@ -1,12 +1,14 @@
 """Column names, matched as people mean them."""
 
 import difflib
+import re
 from collections.abc import Callable, Collection, Iterable
 from typing import TypeAlias
 
 from saltus.errors import InputError
 
 MAX_COLUMNS = 10_000
+_DEFAULT_NAME = re.compile(r"(x\d+)?")
 Names: TypeAlias = str | Collection[str] | None
 
 
@@ -27,16 +29,6 @@ def match_names(wanted: Collection[str], offered: Collection[str]) -> dict[str, 
     return matches
 
 
-def require_same_columns(
-    own: Collection[str], earlier: Collection[str], source: str
-) -> dict[str, str]:
-    """For each column of one file among several, its name in the earlier ones."""
-    matches = match_names(own, earlier)
-    if odd := [*(set(own) - set(matches)), *(set(earlier) - set(matches.values()))]:
-        raise InputError(f"{source} and the files before it differ in the column {min(odd)!r}")
-    return matches
-
-
 def name_filter(
     columns: Names, exclude: Names = None, also: Collection[str] = ()
 ) -> Callable[[str], bool]:
@@ -46,7 +38,7 @@ def name_filter(
     excluded = set(listed(exclude))
 
     def is_wanted(name: str) -> bool:
-        if _loosely(name) in needed:
+        if _loosely(name) in needed or _DEFAULT_NAME.fullmatch(name):  # which pair by position
             return True
         return name not in excluded and (columns is None or _loosely(name) in chosen)
 
@@ -87,6 +79,15 @@ def choose_names(offered: Collection[str], columns: Names, exclude: Names) -> li
 def default_names(count: int) -> list[str]:
     """The names of a plain array's columns."""
     return [f"x{i}" for i in range(count)] if count != 1 else [""]
+
+
+def unnamed(place: int) -> str:
+    """The name of a column that its header leaves blank."""
+    return f"unnamed {place}"
+
+
+def is_unnamed(name: str) -> bool:
+    return name.startswith("unnamed ")
 
 
 def require_few(columns: int, argument: str) -> None:

@@ -10,12 +10,14 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 from saltus.basics.compute import BATCH_ROWS
 from saltus.errors import InputError
-from saltus.sources.columns import Column, Kind, as_column, for_counting, is_missing, join, kind_of
+from saltus.sources.columns import Column, Kind, for_counting, join, kind_of
+from saltus.sources.kinds.reading import Expectation, Reading
+from saltus.sources.parts.values import as_column
 
 Batch: TypeAlias = Mapping[str, Column]
 
 
-class Part(NamedTuple):
+class RemotePart(NamedTuple):
     """Some consecutive rows of a table that lies on a cluster."""
 
     #: The number of its first row.
@@ -27,15 +29,28 @@ class Part(NamedTuple):
 class Table(ABC):
     rows: int
     kinds: dict[str, Kind]
-    #: What the reader left out, and for each numeric column the words that it found there.
+    #: What the reader left out or assumed.
     notes: Sequence[str] = ()
-    non_numbers: Mapping[str, str] = MappingProxyType({})
+    #: How each column was read from its source.
+    readings: Mapping[str, Reading] = MappingProxyType({})
+
+    @property
+    def expectations(self) -> dict[str, Expectation]:
+        """What each column, as a reference's, tells of how to read a sample's."""
+        return {name: one.expectation for name, one in self.readings.items() if one.expectation}
+
+    @property
+    def column_notes(self) -> dict[str, str]:
+        """What was counted as missing in each column, in words."""
+        return {
+            name: one.note for name, one in self.readings.items() if one.note and name in self.kinds
+        }
 
     @abstractmethod
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         """The named columns, in row order."""
 
-    def parts(self, names: Sequence[str]) -> list[Part]:
+    def parts(self, names: Sequence[str]) -> list[RemotePart]:
         """The named columns as parts for Dask's workers; or none, if the rows are at hand."""
         return []
 
@@ -49,11 +64,8 @@ class Table(ABC):
         """This table with any columns that its reader passed over, which may mean reading again."""
         return self
 
-    def is_blank(self, name: str) -> bool:
-        """Is this a column that passes for numbers only because it has no values?"""
-        return self.kinds[name] == "numeric" and all(
-            is_missing(for_counting(batch[name])).all() for batch in self.batches([name])
-        )
+    def unit_of(self, name: str) -> str | None:
+        return self.readings[name].unit if name in self.readings else None
 
     def only(self, name: str) -> Self:
         """This table, showing one column alone."""
@@ -63,7 +75,7 @@ class Table(ABC):
 
     def whole(self, name: str) -> Column:
         """All of one column, in memory."""
-        return join([for_counting(batch[name]) for batch in self.batches([name])])
+        return join([batch[name] for batch in self.batches([name])])
 
     def _require_length(self, length: int, argument: str) -> None:
         if length != self.rows:
@@ -98,7 +110,7 @@ class _Widened(Table):
         self.rows = table.rows
         self.kinds = table.kinds | {name: kind_of(column)}
         self.notes = table.notes
-        self.non_numbers = table.non_numbers
+        self.readings = table.readings
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         others = [name for name in names if name != self._name]

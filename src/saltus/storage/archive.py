@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ def write(path: str | os.PathLike[str], record: dict[str, Any]) -> None:
 @contextmanager
 def read(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
     """The record, in the present version. Any failure to make sense of it is the file's."""
-    with open(path, "rb") as file:  # noqa: PTH123
+    with Path(path).expanduser().open("rb") as file:
         try:
             if not zipfile.is_zipfile(file) or _INDEX not in zipfile.ZipFile(file).namelist():
                 raise InputError(f"{path} is not a saltus file, or it was cut short")
@@ -76,6 +77,7 @@ def is_archive(path: str | os.PathLike[str]) -> bool:
     """Is this meant as a saltus file, by its suffix or by its content?"""
     if os.fspath(path).endswith(".saltus"):
         return True
+    path = os.path.expanduser(path)  # noqa: PTH111
     if not (os.path.isfile(path) and zipfile.is_zipfile(path)):  # noqa: PTH113
         return False
     try:

@@ -26,7 +26,7 @@ def _reference_from_1(record: Record) -> Record:
         "key": None,
         "arrangement": {"sorted_by": [], "times": [], "incidental": in_order},
         "by_kinds": [],
-        "non_numbers": record["strays"],
+        "column_notes": record["strays"],
         "header": record["columns"],
         "roles": {},
         "marginals": [[column["name"], _marginal_from_1(column)] for column in columns],

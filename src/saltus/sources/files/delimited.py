@@ -3,127 +3,156 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
 
 import polars as pl
 
 from saltus.errors import InputError
-from saltus.sources.file import File
-from saltus.sources.files.blocks import line_blocks
-from saltus.sources.files.cells import Interpreter
-from saltus.sources.files.layout import HEAD_ROWS, find_header, without_empty_rows, without_footer
+from saltus.sources.files.layout import HEAD_ROWS, Grid, find_header
+from saltus.sources.files.text import MAX_ROW_BYTES, whole_lines
+from saltus.sources.locations import File
+from saltus.sources.parts.part import Notes, Wanted
+from saltus.sources.parts.spool import Chunk
 
-_SNIFFED_BYTES = 2**14
-_FIRST_BLOCK_BYTES = 2**19  # parsed as text, to learn what each column holds
-_ONE_NUMBER = re.compile(r"(-?[\d.]+(,\d+)?)?")
-_END = "\0end"
+SEPARATORS = ",;\t|"
+_SNIFFED_CHARACTERS = 2**14
+_ONE_NUMBER = re.compile(r"\W*[\d.,]+\W*")
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
 
 
-def read_delimited(file: File, interpreter: Interpreter) -> Iterator[pl.DataFrame]:
-    """Frames of text, or of numbers for the columns that are known to hold plain ones."""
-    blocks = line_blocks(file, quoted=True)
-    first = next(blocks, b"")
-    lines = first.split(b"\n", HEAD_ROWS)[:HEAD_ROWS]
-    head = b"\n".join(lines).decode()
-    separator = interpreter.separator = file.separator or sniff_separator(head)
-    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [(row, reader.line_num) for row in reader]
-    except csv.Error as error:
-        raise InputError(f"{file}, line {reader.line_num}: {error}") from None
-    index, names = find_header([row for row, _ in rows], file, interpreter)
-    skipped = rows[index][1]
-    body = first[sum(len(line) + 1 for line in lines[:skipped]) :]
+class Row(NamedTuple):
+    #: The lines that it takes, from 1.
+    lines: range
+    cells: list[str]
 
-    parser = _Parser(file, names, separator, skipped)
-    cut = body.find(b"\n", _FIRST_BLOCK_BYTES) + 1 if b'"' not in body else 0
-    for block, is_last in _marking_last(filter(None, chain([body[:cut], body[cut:]], blocks))):
-        frame = without_empty_rows(parser.parse(block, interpreter), interpreter)
+
+def read_delimited(
+    blocks: Iterator[str], file: File, wanted: Wanted, notes: Notes
+) -> Iterator[Chunk]:
+    pieces = whole_lines(blocks, file)
+    opening, is_all = next(pieces)
+    head = opening.split("\n", HEAD_ROWS)[:HEAD_ROWS]
+    separator = file.separator or find_separator(head)
+    rows, unfinished = split_rows("\n".join(head), separator, 1, file)
+    if unfinished and not any(any(row.cells) for row in rows):
+        raise _never_closed(file, len(rows) + 1)
+    header = find_header([row.cells for row in rows], file, notes)
+
+    line = rows[header.end - 1].lines.stop
+    body = opening[sum(len(text) + 1 for text in head[: line - 1]) :]
+    unfinished = ""
+    for piece, is_last in chain([(body, is_all)], pieces):
+        text = unfinished + piece
+        grid, unfinished = _parse(text, header.names, separator, line, file)
+        line += text.count("\n") - unfinished.count("\n")
+        if unfinished and (is_last or len(unfinished) > MAX_ROW_BYTES):
+            raise _never_closed(file, line)
         if is_last:
-            whole = frame.height
-            frame = without_footer(frame, interpreter)
-            if whole == frame.height:
-                parser.require_complete(block)
-        yield frame
-    if parser.lines == skipped:
-        yield pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+            grid = grid.without_footer(file, notes)
+            if len(grid.lines) and grid.lines[-1] == line:
+                _require_complete(text, separator, len(header.names), file)
+        yield grid.chunk(wanted, notes, decimal="." if separator == "," else None)
 
 
-def sniff_separator(text: str) -> str:
-    lines = text[: max(_SNIFFED_BYTES, text.find("\n") * 3)].splitlines()
-    lines = lines[:-1] if len(text) > _SNIFFED_BYTES and len(lines) > 2 else lines
-    if not (candidates := [mark for mark in ",;\t|" if mark in text]):
-        return ","
-    if candidates == [","] and "," not in lines[0] and all(map(_ONE_NUMBER.fullmatch, lines[1:])):
+def find_separator(lines: Sequence[str]) -> str:
+    """The separator of the header among these first lines, and not one from within the fields."""
+    lines = [line for line in lines if line.strip()]
+    common = {mark for mark in SEPARATORS if 2 * sum(mark in line for line in lines) >= len(lines)}
+    # From the first line that has them all, one step up is the header, or else a title.
+    first = next((i for i, line in enumerate(lines) if common <= set(line)), 0)
+    above = common & set(lines[first - 1]) if first else set()
+    candidates = sorted(above or common)
+    if first and candidates == [","] and all(map(_ONE_NUMBER.fullmatch, lines[first:])):
         return ";"  # one column, whose commas are inside its numbers
+    if len(candidates) < 2:
+        return candidates[0] if candidates else ","
 
     import clevercsv
 
-    sample = "\n".join(lines).replace("\0", "") + "\n"
-    dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
+    sample = "\n".join(lines[first:])[:_SNIFFED_CHARACTERS].replace("\0", "")
+    dialect = clevercsv.Detector().detect(sample + "\n", delimiters=candidates)
     return str(dialect.delimiter or ",") if dialect else ","
 
 
-class _Parser:
-    def __init__(self, file: File, names: list[str], separator: str, lines: int) -> None:
-        self.file = file
-        self.names = names
-        self.separator = separator
-        self.lines = lines
-
-    def parse(self, block: bytes, interpreter: Interpreter) -> pl.DataFrame:
-        """Try the strictest and quickest reading first."""
-        plain = interpreter.plain_numbers()
-        typed = {name: pl.Float64 if name in plain else pl.String for name in self.names}
-        text = dict.fromkeys(self.names, pl.String)
-        padded_quotes = b'"' in block and self.separator.encode() + b' "' in block
-        # Polars takes the width from the first row, so a short one gets a full one before it.
-        opening = block[: block.find(b"\n")]
-        short = int(len(opening) < 2 or opening.count(self.separator.encode()) < len(text) - 1)
-        lead = (self.separator.join(['""'] * len(text)) + "\n").encode() * short
-        for schema in () if padded_quotes else (typed, text) if plain else (text,):
-            with suppress(pl.exceptions.PolarsError):
-                frame = pl.read_csv(
-                    lead + block, has_header=False, separator=self.separator, schema=schema
-                )
-                self.lines += frame.height - short
-                return frame.slice(short)
-        return pl.DataFrame(list(self._rows(block)), text, orient="row")
-
-    def require_complete(self, block: bytes) -> None:
-        last = block[block.rfind(b"\n") + 1 :].decode()
-        if last.strip() and '"' not in last and last.count(self.separator) < len(self.names) - 1:
-            raise InputError(f"{self.file} ends in the middle of a row; was it cut short?")
-
-    def _rows(self, block: bytes) -> Iterator[list[str | None]]:
-        """Row by row, which copes with stray quotes and can say which line is wrong."""
-        text = io.StringIO(block.decode().removesuffix("\n") + "\n" + _END, newline="")
-        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True)
-        width = len(self.names)
-        line = self.lines + 1
-        with suppress(csv.Error):
-            for row in reader:
-                if row == [_END]:
-                    self.lines = line - 1
-                    return
-                if row and row[-1].endswith(_END):
-                    break
-                if any(cell.strip() for cell in row[width:]):
-                    raise InputError(
-                        f"{self.file}, line {line:,}: {len(row)} fields, but the header has "
-                        f"{width}. Quote any value that holds {self.separator!r}, or set "
-                        "--separator or --header-row"
-                    )
-                yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
-                line = self.lines + reader.line_num + 1
-        raise InputError(f"{self.file}, line {line:,}: a quote is opened and never closed")
+def split_rows(
+    text: str, separator: str, line: int, file: File, most: int | None = None
+) -> tuple[list[Row], str]:
+    """The rows of text that begins at this line; and any last one whose quote is still open."""
+    lines = io.StringIO(text).readlines()
+    reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
+    rows, start = [], 0
+    for cells in islice(reader, most):
+        stop = reader.line_num
+        if stop > len(lines):  # it has taken the line that was added
+            break
+        if stop - start > 1 and _has_swallowed_rows(lines[start:stop], separator, len(cells)):
+            raise InputError(
+                f"{file}, line {line + start:,}: a quote opens here and runs to line "
+                f"{line + stop - 1:,}, over what look like rows; close it, or remove it"
+            )
+        rows.append(Row(range(line + start, line + stop), cells))
+        start = stop
+    return rows, "".join(lines[start:])
 
 
-def _marking_last(blocks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
-    block = next(blocks, None)
-    while block is not None:
-        following = next(blocks, None)
-        yield block, following is None
-        block = following
+def _has_swallowed_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Are these lines held together by two stray quotes, and not by a cell with line breaks?"""
+    try:
+        next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    is_prose = separator == "," and any(re.search(r",\s", line) for line in lines)
+    are_full = all(line.count(separator) == width - 1 for line in lines)
+    return are_full and width > 1 and not is_prose and (len(lines) > 2 or separator == "\t")
+
+
+def _parse(text: str, names: list[str], separator: str, line: int, file: File) -> tuple[Grid, str]:
+    """Polars reads text in which each line is plainly a row. The rest is read row by row."""
+    schema = dict.fromkeys(names, pl.String)
+    if (frame := _plain_lines(text, schema, separator)) is not None:
+        lines = pl.int_range(line, line + frame.height, eager=True)
+        return Grid(frame, lines, lambda: _blank_lines(text)), ""
+
+    rows, unfinished = split_rows(text, separator, line, file)
+    width = len(names)
+    for row in rows:
+        if len(row.cells) > width and any(cell.strip() for cell in row.cells[width:]):
+            raise InputError(
+                f"{file}, line {row.lines[0]:,}: {len(row.cells)} fields, but the header has "
+                f"{width}. Quote any value that holds {separator!r}, or set --separator or "
+                "--header-row"
+            )
+    cells = [(row.cells + [""] * width)[:width] for row in rows]
+    frame = pl.DataFrame(cells, schema, orient="row").select(pl.all().replace("", None))
+    lines = pl.Series([row.lines[-1] for row in rows], dtype=pl.Int64)
+    return Grid(frame, lines, lambda: pl.Series([len(row.cells) < 2 for row in rows])), unfinished
+
+
+def _plain_lines(
+    text: str, schema: dict[str, type[pl.String]], separator: str
+) -> pl.DataFrame | None:
+    if not text or ('"' in text and (text.count('"') % 2 or f'{separator} "' in text)):
+        return None
+    try:
+        frame = pl.read_csv(text.encode(), has_header=False, separator=separator, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    return frame if frame.height == text.count("\n") + (not text.endswith("\n")) else None
+
+
+def _blank_lines(text: str) -> pl.Series:
+    return pl.Series([not line.strip(" ") for line in text.split("\n")])
+
+
+def _require_complete(text: str, separator: str, width: int, file: File) -> None:
+    """Refuse a last line that has no end and too few fields."""
+    last = text.rpartition("\n")[2]
+    if '"' not in last and last.count(separator) < width - 1:
+        raise InputError(f"{file} ends in the middle of a row; was it cut short?")
+
+
+def _never_closed(file: File, line: int) -> InputError:
+    return InputError(f"{file}, line {line:,}: a quote is opened and never closed")

@@ -1,119 +1,105 @@
-"""From a path to a table."""
+"""From one file to a part of a table."""
 
-import glob
+import lzma
+import os
+import shutil
+import sys
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from saltus.basics.compute import read_ahead
 from saltus.errors import InputError
-from saltus.sources.columns import Kind
-from saltus.sources.file import File
-from saltus.sources.files.cells import Interpreter
+from saltus.sources.failures import reading
+from saltus.sources.files import records, stores
 from saltus.sources.files.delimited import read_delimited
-from saltus.sources.files.records import read_excel, read_json_lines
-from saltus.sources.lazy import LazyTable, reading
-from saltus.sources.names import require_same_columns
-from saltus.sources.spool import Spool
-from saltus.sources.table import Table
+from saltus.sources.files.finding import DataFile, format_of, is_pipe
+from saltus.sources.files.text import byte_blocks, decoded
+from saltus.sources.locations import File, is_remote, without_secrets
+from saltus.sources.parts.keyed import Keyed
+from saltus.sources.parts.part import Notes, Part, Wanted
+from saltus.sources.parts.scans import Scan
+from saltus.sources.parts.spool import Chunk, Spool, Store
 
-SCANNERS: dict[str, Callable[..., pl.LazyFrame]] = {
-    **dict.fromkeys([".parquet", ".pq"], pl.scan_parquet),
-    **dict.fromkeys([".arrow", ".feather", ".ipc"], pl.scan_ipc),
-}
-READERS = {
-    **dict.fromkeys([".csv", ".tsv", ".tab"], read_delimited),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_json_lines),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_excel),
-}
+_FIRST_BYTES = {b"PAR1": "parquet", b"ARRO": "arrow", b"\xff\xff\xff\xff": "arrow stream"}
 
 
-def open_files(
-    file: File,
-    wanted: Callable[[str], bool] = lambda name: True,
-    expected: Mapping[str, Kind] | None = None,
-) -> Table:
-    """Columnar files are scanned as needed. Text is parsed once, and the `wanted` columns kept."""
-    paths = find_files(str(file))
-    if all(map(is_columnar, paths)):
-        return LazyTable({str(path): scan(path) for path in paths})
-
-    spool = Spool()
-    interpreter = Interpreter(file.decimal, expected or {})
-    header: dict[str, None] = {}
-
-    def typed_frames() -> Iterator[pl.DataFrame]:
-        for path in paths:
-            earlier = list(header)
-            with reading(str(path), EOFError, zlib.error):
-                for frame in _frames(replace(file, path=path), interpreter):
-                    # JSON Lines has no header, so its keys may come and go.
-                    if earlier and READERS.get(format_of(path)) is not read_json_lines:
-                        frame = frame.rename(
-                            require_same_columns(frame.columns, earlier, str(path))
-                        )
-                    header.update(dict.fromkeys(frame.columns))
-                    kept = [column for column in frame if wanted(column.name)]
-                    yield interpreter.typed(kept, str(path)) if kept else frame.drop(frame.columns)
-
-    for frame in read_ahead(typed_frames()):
-        spool.append(frame)
-    # A column with no name and no values is only a margin.
-    named = [
-        name for name in header if not name.startswith("unnamed ") or name in interpreter.kinds
-    ]
-    spool.kinds = {name: spool.kinds.get(name, "numeric") for name in named}
-    spool.notes = interpreter.notes()
-    spool.non_numbers = interpreter.non_numbers()
-    if not all(map(wanted, named)):
-        spool.read_all = partial(open_files, file, expected=expected)
-    return spool
-
-
-def find_files(pattern: str) -> list[Path]:
-    path = Path(pattern).expanduser()
-    if path.is_dir():
-        found = [
-            inner
-            for inner in path.rglob("*")
-            if format_of(inner) in SCANNERS | READERS
-            and not any(part.startswith((".", "_", "~$")) for part in inner.relative_to(path).parts)
-        ]
-    elif path.exists():
-        return [path]
+def open_file(data: DataFile, wanted: Wanted, store: Store) -> Part:
+    """Columnar files are scanned as needed. Others are parsed once, and the wanted columns kept."""
+    file, path = data.file, os.fspath(data.file.path)
+    if is_pipe(path):  # which could be read only once, and only from its start
+        path = _copied(file, store.folder)
+    part: Part
+    if (query := scan(path, file)) is not None:
+        part = Scan(str(file), query.slice(*data.rows) if data.rows else query, store)
     else:
-        found = [*map(Path, glob.glob(str(path), recursive=True))]  # noqa: PTH207
-    if files := sorted(inner for inner in found if inner.is_file()):
-        return files
-    raise InputError(
-        f"{pattern}: {'no data files in this folder' if path.is_dir() else 'no such file'}"
-    )
+        part = Spool(str(file), partial(_read, path, file), wanted, store)
+    return Keyed(part, data.keys) if data.keys else part
 
 
-def is_columnar(path: Path) -> bool:
-    return format_of(path) in SCANNERS
+def format_in(path: str, file: File) -> str | None:
+    """The format that a file's first bytes show, or else its suffix."""
+    if is_remote(path):
+        return format_of(without_secrets(path))
+    with reading(str(file)), Path(path).open("rb") as stream:
+        return _FIRST_BYTES.get(stream.read(4)) or format_of(path)
 
 
-def is_text(file: File) -> bool:
-    path = Path(file.path)
-    return not is_columnar(path) and READERS.get(format_of(path)) is not read_excel
+def content_of(path: str) -> Iterator[bytes]:
+    return stores.object_blocks(path) if is_remote(path) else byte_blocks(Path(path))
 
 
-def format_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def scan(path: str, file: File) -> pl.LazyFrame | None:
+    """A query for the rows of a columnar file; None for any other."""
+    kind = format_in(path, file)
+    if kind not in ("parquet", "arrow"):
+        return None
+    scanner = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
+    address = path if is_remote(path) else Path(path).resolve()
+    with reading(str(file), Exception):
+        options = stores.STORAGE_OPTIONS
+        return scanner(address, glob=False, hive_partitioning=False, storage_options=options)
 
 
-def scan(path: Path) -> pl.LazyFrame:
-    with reading(str(path)):
-        return SCANNERS[format_of(path)](path.resolve(), glob=False)
+def _read(path: str, file: File, wanted: Wanted, notes: Notes) -> Iterator[Chunk]:
+    kind = format_in(path, file)
+    if kind == "excel":
+        if is_remote(path):
+            raise InputError(f"{file} is a spreadsheet, which is not read from a store; copy it")
+        from saltus.sources.files.excel import read_excel
+
+        yield from read_excel(path, file, wanted, notes)
+        return
+
+    with reading(str(file), EOFError, zlib.error, lzma.LZMAError):
+        if kind == "arrow stream":
+            yield from _read_arrow_stream(path, wanted)
+            return
+        blocks = decoded(content_of(path), file, notes)
+        first = next(blocks)
+        is_json = kind == "records" or (kind is None and records.OPENING.match(first))
+        read = records.read_records if is_json else read_delimited
+        yield from read_ahead(read(chain([first], blocks), file, wanted, notes))
 
 
-def _frames(file: File, interpreter: Interpreter) -> Iterator[pl.DataFrame]:
-    path = Path(file.path)
-    if is_columnar(path):
-        return LazyTable.frames(str(file), scan(path))
-    return READERS.get(format_of(path), read_delimited)(file, interpreter)
+def _read_arrow_stream(path: str, wanted: Wanted) -> Iterator[Chunk]:
+    from saltus.sources.parts.streams import arrow_chunks
+
+    try:
+        import pyarrow
+    except ImportError:  # Polars reads such a file only whole
+        return arrow_chunks(pl.read_ipc_stream(path))
+    return arrow_chunks(pyarrow.ipc.open_stream(path))
+
+
+def _copied(pipe: File, folder: Path) -> str:
+    copy = folder / Path(pipe.path).name
+    is_stdin = pipe.path == "-"
+    source = sys.stdin.fileno() if is_stdin else pipe.path
+    with open(source, "rb", closefd=not is_stdin) as stream, copy.open("wb") as target:
+        shutil.copyfileobj(stream, target)
+    return str(copy)

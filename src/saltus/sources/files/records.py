@@ -1,73 +1,68 @@
-"""JSON Lines and Excel."""
+"""JSON records: one on each line, or all in an array."""
 
 import json
+import re
 from collections.abc import Iterator
-
-import polars as pl
+from itertools import chain
+from typing import Any
 
 from saltus.errors import InputError
-from saltus.sources.file import File
-from saltus.sources.files.blocks import line_blocks
-from saltus.sources.files.cells import Interpreter
-from saltus.sources.files.layout import HEAD_ROWS, find_header, without_empty_rows, without_footer
-from saltus.sources.lazy import reading
+from saltus.sources.files.text import MAX_ROW_BYTES
+from saltus.sources.locations import File
+from saltus.sources.names import require_few
+from saltus.sources.parts.part import Notes, Wanted
+from saltus.sources.parts.spool import Chunk
+from saltus.sources.parts.values import from_objects
 
-_COVER_ROWS = 10  # a sheet with no more may be only a cover, so the search goes on
+#: How such a file begins.
+OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
+_BETWEEN = re.compile(r"[\s,\[\]]*")
+_DECODER = json.JSONDecoder()
 
 
-def read_json_lines(file: File, interpreter: Interpreter) -> Iterator[pl.DataFrame]:
-    lines, interpreter.separator = 0, ","
-    for block in line_blocks(file, quoted=False):
+def read_records(
+    blocks: Iterator[str], file: File, wanted: Wanted, notes: Notes
+) -> Iterator[Chunk]:
+    text, line, open_arrays = "", 1, 0
+    for block in chain(blocks, [None]):
+        text += block or ""
+        is_final = block is None or len(text) > 2 * MAX_ROW_BYTES
+        records, end, opened = _split(text, is_final, file, line)
+        line += text.count("\n", 0, end)
+        text = text[end:]
+        open_arrays += opened
+
+        header = dict.fromkeys(chain.from_iterable(records))
+        require_few(len(header), str(file))
+        names = filter(wanted, header)
+        columns = {name: from_objects([record.get(name) for record in records]) for name in names}
+        yield Chunk(len(records), header, columns)
+    if open_arrays:
+        raise InputError(f"{file} ends before its array does; was it cut short?")
+
+
+def _split(text: str, is_final: bool, file: File, line: int) -> tuple[list[Any], int, int]:
+    """The whole records in text that begins at this line, their end, and the arrays left open."""
+    records: list[Any] = []
+    end = opened = 0
+    while True:
+        between = _BETWEEN.match(text, end)
+        assert between is not None  # it may be empty
+        if between[0] not in ("\n", ",", ", "):
+            opened += between[0].count("[") - between[0].count("]")
+        end = between.end()
+        if end == len(text):
+            return records, end, opened
         try:
-            frame = pl.read_ndjson(block, infer_schema_length=None)
-        except pl.exceptions.PolarsError:  # it takes no NaN, and does not say which line is wrong
-            numbered = enumerate(block.split(b"\n"), lines + 1)
-            records = [_record(line, f"{file}, line {n:,}") for n, line in numbered if line.strip()]
-            frame = pl.DataFrame(records, infer_schema_length=None, strict=False)
-        lines += block.count(b"\n")
-        yield frame
-
-
-def _record(line: bytes, where: str) -> dict[str, object]:
-    try:
-        record = json.loads(
-            line, parse_constant=lambda word: None if word == "NaN" else float(word)
-        )
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{where} is not JSON ({getattr(error, 'msg', error)}); write one object a line"
-        ) from None
-    if not isinstance(record, dict):
-        raise InputError(f"{where} is not an object; write JSON Lines, with one object a line")
-    return record
-
-
-def read_excel(file: File, interpreter: Interpreter) -> Iterator[pl.DataFrame]:
-    import fastexcel
-
-    with reading(str(file), fastexcel.FastExcelError):
-        book = fastexcel.read_excel(str(file))
-        if file.sheet is not None and file.sheet not in book.sheet_names:
-            raise InputError(f"{file} has no sheet {file.sheet!r}; it has {book.sheet_names}")
-        sheet, text = "", pl.DataFrame()
-        for name in [file.sheet] if file.sheet else book.sheet_names:
-            grid = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            if not sheet or grid.height > text.height:
-                sheet, text = name, grid
-            if text.height > _COVER_ROWS:
-                break
-        numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    if file.sheet is None and len(book.sheet_names) > 1:
-        interpreter.remarks.append(f"only sheet {sheet!r} was read; choose another with --sheet")
-    head = text.head(HEAD_ROWS).fill_null("").rows()
-    index, names = find_header(head, file, interpreter)
-
-    # As text, a number is rounded to nine decimals, so it is taken from the other reading.
-    columns = []
-    for name, words, values in zip(names, text, numbers, strict=True):
-        rounded = (words.cast(pl.Float64, strict=False) != values).fill_null(False)
-        columns.append(values.cast(pl.String).zip_with(rounded, words).alias(name))
-    interpreter.separator = ","
-    yield without_footer(
-        without_empty_rows(pl.DataFrame(columns).slice(index + 1), interpreter), interpreter
-    )
+            if text[end] != "{":
+                raise json.JSONDecodeError("it is not an object", text, end)
+            record, end = _DECODER.raw_decode(text, end)
+        except (ValueError, RecursionError) as error:
+            if not is_final:  # the rest of it may be in the next block
+                return records, end, opened
+            line += text.count("\n", 0, end)
+            raise InputError(
+                f"{file}, line {line:,} is not a JSON record ({getattr(error, 'msg', error)}); "
+                "write an object for each row, in an array or one a line"
+            ) from None
+        records.append(record)

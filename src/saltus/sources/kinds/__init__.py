@@ -1,0 +1,1 @@
+"""What a column holds: decided once, from all of its values, for every source alike."""

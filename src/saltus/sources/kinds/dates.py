@@ -1,0 +1,65 @@
+"""Dates and times, whether a column holds them as such or as text."""
+
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+
+import polars as pl
+
+#: In these, a slash stands for any separator.
+DAY_FORMATS = (
+    "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y",
+    "%d/%B/%Y", "%d/%B/%y", "%B/%d/%Y", "%Y/%m",
+)  # fmt: skip
+_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+_CLOCK = r",?[ T](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([AaPp])\.?[Mm]\b)?.*$"
+#: A quick test that every date in one of the `DAY_FORMATS` passes.
+LIKE_A_DATE = rf"^{_WEEKDAY}(?:\d{{1,4}}[-/. ][[:alnum:]]+|[[:alpha:]]{{3,9}}[-/. ]+\d\d?\b)"
+
+
+def day_texts(text: pl.Series) -> pl.Series:
+    """The part of each value that spells its date."""
+    return text.str.strip_chars().str.replace(_CLOCK, "").str.replace(f"^{_WEEKDAY}", "")
+
+
+def day_format_of(date_format: str) -> str:
+    """A user's format, in the terms of `DAY_FORMATS`."""
+    day = re.sub(r"[ T]%-?[HI].*", "", date_format).replace("%-", "%").replace("%b", "%B")
+    return re.sub(r"[-./, ]+", "/", day)
+
+
+def parse_days(days: pl.Series, day_format: str) -> pl.Series:
+    """Each of the `day_texts` as a date, or null where the format does not fit."""
+    slashed = days.str.replace_all(r"[-./, ]+", "/")
+    if "%d" not in day_format and "%j" not in day_format:  # a month stands for its first day
+        slashed, day_format = slashed + "/01", day_format + "/%d"
+    dates = slashed.str.to_date(day_format, strict=False)
+    return dates.set(dates.dt.year().fill_null(0) < 1000, None)  # %Y also takes two digits
+
+
+def parse_times(text: pl.Series, day_formats: Sequence[str]) -> pl.Series:
+    """Text as the time that its clock shows, by the first of the formats that fits."""
+    days = day_texts(text)
+    distinct = days.unique()
+    readings = [parse_days(distinct, day_format) for day_format in day_formats]
+    dates = pl.select(pl.coalesce(readings).cast(pl.Datetime("us"))).to_series()
+    midnights = days.replace_strict(distinct, dates, return_dtype=dates.dtype)
+
+    hour, minute, second = (pl.col(group).cast(pl.Float64).fill_null(0) for group in "123")
+    half_day = pl.col("4").str.to_lowercase()
+    hour = pl.when(half_day.is_null()).then(hour).otherwise(hour % 12 + 12 * (half_day == "p"))
+    microseconds = ((hour * 3600 + minute * 60 + second) * 1e6).round().cast(pl.Int64)
+    clocks = text.str.extract_groups(_CLOCK).struct.unnest()
+    return midnights + clocks.select(microseconds.cast(pl.Duration("us"))).to_series()
+
+
+def on_own_clock(times: pl.Series) -> pl.Series:
+    """Dates or times of any zone, as the clock there shows them."""
+    if not isinstance(times.dtype, pl.Datetime):
+        return times.cast(pl.Datetime("us")) if times.dtype == pl.Date else times
+    # Polars knows no zone that is only an offset, such as +05:30.
+    if offset := re.fullmatch(r"([-+])(\d\d):?(\d\d)", times.dtype.time_zone or ""):
+        sign, hours, minutes = offset.groups()
+        ahead = timedelta(hours=int(sign + hours), minutes=int(sign + minutes))
+        times = times.to_physical().cast(pl.Datetime(times.dtype.time_unit)) + ahead
+    return times.dt.replace_time_zone(None).dt.cast_time_unit("us")

@@ -1,0 +1,213 @@
+"""From a column's census, and what a reference leads one to expect, to how it is read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from saltus.basics import wording
+from saltus.errors import InputError
+from saltus.sources.columns import Kind
+from saltus.sources.kinds.census import EXAMPLES, Census, Trait
+from saltus.sources.kinds.reading import ALWAYS_LABELS, Expectation, Reading
+from saltus.sources.pairing import pair_columns
+
+_STRAY_SHARE = 0.1  # of the values, or two of them, may be words among numbers or dates
+_FEWEST_STRAYS = 2
+_PLACEHOLDERS = 3  # so few words, such as "ERROR", may fill up to half of a measure
+_WIDEST_SCALE = 20  # whole numbers within this range may be answers, like the words beside them
+_EXAMPLES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known of a table apart from its values."""
+
+    #: By the reference's names for the columns.
+    expected: Mapping[str, Expectation] = field(default_factory=dict)
+    decimal: str | None = None
+    date_format: str | None = None
+    #: Whether text that spells dates is read as such.
+    finds_dates: bool = True
+    #: Whether a column is of the expected kind whatever it holds, as in a stream.
+    keeps_kinds: bool = False
+
+    def expected_of(self, names: Collection[str]) -> dict[str, Expectation]:
+        """By a table's own names."""
+        if len(self.expected) == len(names) == 1:  # two series, whatever their names
+            return dict(zip(names, self.expected.values(), strict=True))
+        partners = pair_columns(self.expected, names).partners
+        return {own: self.expected[name] for name, own in partners.items()}
+
+
+def decide(
+    censuses: Mapping[str, Census], expected: Mapping[str, Expectation], hints: Hints, origin: str
+) -> dict[str, Reading]:
+    """How to read each column of the table that errors call `origin`."""
+    kinds = {name: _kind(one, expected.get(name), hints) for name, one in censuses.items()}
+    numeric = {name: censuses[name] for name in censuses if kinds[name] == "numeric"}
+    marks = _decimal_marks(numeric, hints.decimal, origin)
+    readings = {}
+    for name, census in censuses.items():
+        if kinds[name] == "numeric":
+            readings[name] = _as_numbers(census, marks[name])
+        elif kinds[name] == "categorical":
+            readings[name] = _as_labels(census, expected.get(name))
+        elif kinds[name] == "timestamp":
+            readings[name] = _as_times(census, hints.date_format)
+        else:
+            readings[name] = Reading("nested", Expectation("nested"))
+    return readings
+
+
+def _kind(census: Census, expected: Expectation | None, hints: Hints) -> Kind:
+    if Trait.NESTED in census.traits:
+        return "nested"
+    if expected and (hints.keeps_kinds or _can_be(census, expected)):
+        return expected.kind
+    strays = census.present - census.dates
+    if Trait.TIMESTAMP in census.traits and not strays:
+        return "timestamp"
+    if hints.finds_dates and census.dates and strays <= _STRAY_SHARE * census.present:
+        return "timestamp"
+    if not census.present:
+        return "numeric"
+    return "numeric" if _is_measure(census) else "categorical"
+
+
+def _can_be(census: Census, expected: Expectation) -> bool:
+    """Can these values be read as the reference's were, however unlike them they are?"""
+    has_numbers = census.numbers > 0 or Trait.UNCOUNTED in census.traits
+    if not (census.present or has_numbers):
+        return expected.kind != "nested"
+    if expected.kind == "numeric":
+        return has_numbers or census.truths == census.present
+    if expected.kind == "categorical":
+        is_typed_time = Trait.TIMESTAMP in census.traits
+        return (expected.takes_numbers or not has_numbers) and not is_typed_time
+    return expected.kind == "timestamp" and census.dates > 0
+
+
+def _is_measure(census: Census) -> bool:
+    if _is_boolean(census) or _is_code(census):
+        return False
+    strays = census.present - census.numbers
+    if strays >= census.numbers:
+        return False
+    if strays <= max(_STRAY_SHARE * census.present, _FEWEST_STRAYS):
+        return True
+    has_many_values = Trait.FRACTION in census.traits or census.high - census.low > _WIDEST_SCALE
+    return has_many_values and len(census.examples) <= _PLACEHOLDERS
+
+
+def _is_boolean(census: Census) -> bool:
+    """Are there truths, and no numbers but 0 and 1?"""
+    is_bit = census.low >= 0 and census.high <= 1 and Trait.FRACTION not in census.traits
+    return census.truths > 0 and is_bit
+
+
+def _is_code(census: Census) -> bool:
+    """Are its numbers names, which must be kept whole?"""
+    signs = Trait.LEADING_ZERO | Trait.WIDE | Trait.DECLARED_TEXT
+    return bool(census.traits & signs) and Trait.FRACTION not in census.traits
+
+
+def _decimal_marks(
+    censuses: Mapping[str, Census], given: str | None, origin: str
+) -> dict[str, str]:
+    """Each column's own evidence, or else the option, the other columns' or the source's."""
+    proofs = {Trait.POINT: ".", Trait.COMMA: ","}
+    own = {
+        name: proofs.get(census.traits & (Trait.POINT | Trait.COMMA))
+        for name, census in censuses.items()
+    }
+    shown = {mark for mark in own.values() if mark}
+    marks = {}
+    for name, census in censuses.items():
+        mark = own[name] or given or (min(shown) if len(shown) == 1 else None)
+        is_open = Trait.EITHER_MARK in census.traits and Trait.POINT not in census.traits
+        if mark is None and is_open and census.unclear_number:
+            raise InputError(
+                f"{origin}: in column {name!r}, the mark in {census.unclear_number} could part "
+                "thousands or decimals; name the decimal mark with --decimal"
+            )
+        marks[name] = mark or "."
+    return marks
+
+
+def _as_numbers(census: Census, decimal: str) -> Reading:
+    is_bit = census.truths == census.present
+    strays = 0 if is_bit else census.present - census.numbers
+    return Reading(
+        "numeric",
+        Expectation("numeric") if census.present or Trait.UNCOUNTED in census.traits else None,
+        decimal=decimal,
+        is_boolean=is_bit and census.truths > 0,
+        is_float32=Trait.FLOAT32 in census.traits,
+        unit="s" if Trait.DURATION in census.traits else None,
+        note=_on_strays(census, strays, "non-number"),
+    )
+
+
+def _as_labels(census: Census, expected: Expectation | None) -> Reading:
+    has_numbers = census.numbers > 0 or Trait.UNCOUNTED in census.traits
+    is_boolean = _is_boolean(census) and not census.words
+    kept = _answers(census)
+    if expected and expected.kind == "categorical":
+        is_boolean = expected.is_boolean
+        kept = expected.kept | (ALWAYS_LABELS if expected.has_missing else kept)
+    dropped = sorted(census.missing_words.keys() - kept)
+    shown = " and ".join(map(wording.quoted, dropped[:_EXAMPLES_SHOWN]))
+    expectation = Expectation(
+        "categorical",
+        kept=kept & census.missing_words.keys(),
+        has_missing=bool(census.empty or dropped),
+        is_boolean=is_boolean,
+        takes_numbers=is_boolean or has_numbers,
+    )
+    return Reading(
+        "categorical",
+        expectation,
+        is_boolean=is_boolean and has_numbers,
+        is_untidy=Trait.UNTIDY in census.traits,
+        kept=kept,
+        note=f"the label {shown} is read as missing" if dropped else None,
+    )
+
+
+def _answers(census: Census) -> frozenset[str]:
+    """The missing words that are labels here, since they are spelt as the other labels are."""
+    labels = census.examples
+    answers = set(ALWAYS_LABELS)
+    are_codes = all(re.fullmatch("[A-Z]{2,5}", label) for label in labels)
+    if are_codes and any(len(label) == len("NA") for label in labels):
+        answers.add("NA")
+    if 0 < len(labels) < EXAMPLES and all(label.istitle() for label in labels):
+        answers.add("None")
+    return frozenset(answers)
+
+
+def _as_times(census: Census, date_format: str | None) -> Reading:
+    from saltus.sources.kinds.dates import DAY_FORMATS, day_format_of
+
+    given = day_format_of(date_format) if date_format else None
+    fits = census.day_formats
+    formats = sorted(fits, key=lambda form: (form != given, -fits[form], DAY_FORMATS.index(form)))
+    doubt = None
+    is_tied = len(formats) > 1 and fits[formats[0]] == fits[formats[1]]
+    if is_tied and given not in formats and census.unclear_date:
+        doubt = (
+            f"{census.unclear_date} could be day or month first; "
+            f"say which with --date-format, such as {formats[0]}"
+        )
+    note = _on_strays(census, census.present - census.dates, "non-date")
+    expectation = Expectation("timestamp")
+    return Reading("timestamp", expectation, day_formats=tuple(formats), doubt=doubt, note=note)
+
+
+def _on_strays(census: Census, count: int, noun: str) -> str | None:
+    if not count:
+        return None
+    shown = ", ".join(map(wording.quoted, census.examples[:_EXAMPLES_SHOWN]))
+    return f"{wording.plural(count, noun)} counted as missing" + (f": {shown}" if shown else "")

@@ -1,0 +1,43 @@
+"""Labels as people write them, and the words that stand for a missing value."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+#: Whatever their case.
+MISSING = frozenset({
+    "", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing", "<na>", "nat", "\\n",
+    "#n/a", "#na", "(null)", "(blank)", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".",
+})  # fmt: skip
+TRUTHS = ("false", "true")
+
+
+def tidied(text: pl.Series) -> pl.Series:
+    """Text without the padding, Unicode forms and spellings that do not tell labels apart."""
+    label = pl.first().str.strip_chars().str.normalize("NFC")
+    lower = label.str.to_lowercase()
+    tidy = pl.when(lower.is_in(TRUTHS)).then(lower).otherwise(label)
+    return text.to_frame().select(tidy).to_series()
+
+
+def is_missing_word(tidy: pl.Series) -> pl.Series:
+    return tidy.str.to_lowercase().is_in(MISSING)
+
+
+def as_labels(text: pl.Series, kept: Collection[str]) -> pl.Series:
+    """Tidy labels, with null for each missing word. The `kept` ones stay as they are."""
+    distinct = text.unique().drop_nulls()
+    distinct = distinct.filter(~distinct.is_in(list(kept)))
+    labels = tidied(distinct)
+    labels = labels.set(is_missing_word(labels) & ~labels.is_in(list(kept)), None)
+    is_changed = labels.ne_missing(distinct)
+    if not is_changed.any():
+        return text
+    return text.replace(distinct.filter(is_changed), labels.filter(is_changed))
+
+
+def spelled(numbers: pl.Series) -> pl.Series:
+    """Numbers as labels, so that 7 and 7.0 are one."""
+    if numbers.dtype.is_integer():
+        return numbers.cast(pl.String)
+    return numbers.fill_nan(None).cast(pl.String).str.strip_suffix(".0")

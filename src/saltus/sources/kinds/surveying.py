@@ -1,0 +1,90 @@
+"""Take the census of a batch of one column."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from saltus.sources.columns import Column, RawColumn, Untyped, for_counting, kind_of
+from saltus.sources.kinds.census import FLOAT_LIMIT, Census, Trait
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def census_of_type(column: RawColumn) -> Census | None:
+    """What a column's type says, if that is enough. One truth or date stands for all."""
+    if isinstance(column, Untyped):
+        return None
+    kind = kind_of(column)
+    if kind == "numeric":
+        return Census(traits=Trait.UNCOUNTED | _traits_of_type(column))
+    if kind == "timestamp":
+        return Census(dates=1, traits=Trait.TIMESTAMP)
+    if kind == "nested":
+        return Census(traits=Trait.NESTED)
+    return Census(truths=1) if str(column.dtype) == "Boolean" else None
+
+
+def may_be_wide(column: RawColumn) -> bool:
+    """Is this column's type one of whole numbers with more digits than a float holds?"""
+    if isinstance(column, Untyped):
+        return False
+    return str(column.dtype).lower().endswith(("int64", "int128"))
+
+
+def survey(column: RawColumn) -> tuple[Census, RawColumn]:
+    """The census of all values; and the column, as numbers if it is text of only plain ones."""
+    if isinstance(column, Untyped):
+        from saltus.sources.kinds.surveying_text import survey_cells
+
+        return survey_cells(column)
+    if isinstance(column, np.ndarray) or kind_of(column) == "numeric":
+        return _of_numbers(column), column
+    return _of_others(column), column
+
+
+def _of_numbers(column: Column) -> Census:
+    values = np.asarray(for_counting(column))
+    traits = _traits_of_type(column)
+    present = values[~np.isnan(values)] if values.dtype.kind == "f" else values
+    if not len(present):
+        return Census(empty=len(values), traits=traits)
+
+    low, high = float(present.min()), float(present.max())
+    if not may_be_wide(column):
+        traits |= Trait.FRACTION if np.any(present != np.rint(present)) else Trait(0)
+    elif max(-low, high) >= FLOAT_LIMIT:
+        import polars as pl
+
+        from saltus.sources.kinds.surveying_text import are_wide
+
+        traits |= Trait.WIDE if are_wide(pl.Series(column)) else Trait(0)
+    empty = len(values) - len(present)
+    return Census(empty=empty, numbers=len(present), traits=traits, low=low, high=high)
+
+
+def _of_others(column: pl.Series) -> Census:
+    import polars as pl
+
+    from saltus.sources.kinds.surveying_text import census_of_text
+
+    empty = column.null_count()
+    present = len(column) - empty
+    if column.dtype == pl.Boolean:
+        return Census(empty=empty, truths=present)
+    if kind_of(column) == "timestamp":
+        return Census(empty=empty, dates=present, traits=Trait.TIMESTAMP)
+    if kind_of(column) == "nested":
+        return Census(traits=Trait.NESTED)
+    census = census_of_text(column)
+    return replace(census, traits=census.traits | Trait.DECLARED_TEXT) if census.numbers else census
+
+
+def _traits_of_type(column: Column) -> Trait:
+    name = str(column.dtype).lower()
+    if name.startswith("duration"):
+        return Trait.DURATION
+    return Trait.FLOAT32 if name == "float32" else Trait(0)

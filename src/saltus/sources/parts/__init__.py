@@ -1,0 +1,1 @@
+"""Rows as their source holds them, before anything is decided about their columns."""

@@ -1,0 +1,103 @@
+"""A part is some consecutive rows of a table, such as one file, which can be read again."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from saltus.basics import wording
+from saltus.basics.compute import in_threads
+from saltus.sources.columns import RawColumn
+from saltus.sources.kinds.census import Census
+from saltus.sources.kinds.reading import Reading
+from saltus.sources.kinds.surveying import census_of_type, may_be_wide, survey
+
+RawBatch: TypeAlias = Mapping[str, RawColumn]
+#: Says by its name whether a column is needed.
+Wanted: TypeAlias = Callable[[str], bool]
+_FEW_ROWS = 2**16  # on which threads cost more than they save
+_REMARKS_SHOWN = 10
+
+
+def everything(name: str) -> bool:
+    return True
+
+
+@dataclass
+class Notes:
+    """What a reader left out or assumed."""
+
+    #: Rows, by what they were.
+    left_out: Counter[str] = field(default_factory=Counter)
+    remarks: list[str] = field(default_factory=list)
+
+    def __add__(self, other: Notes) -> Notes:
+        return Notes(self.left_out + other.left_out, self.remarks + other.remarks)
+
+    def sentences(self) -> list[str]:
+        counted = [f"left out {wording.plural(n, what)}" for what, n in self.left_out.items() if n]
+        remarks = list(dict.fromkeys(self.remarks))
+        if len(remarks) > _REMARKS_SHOWN:
+            remarks[_REMARKS_SHOWN:] = [f"and {len(remarks) - _REMARKS_SHOWN:,} more such notes"]
+        return counted + remarks
+
+
+class Part(ABC):
+    """
+    Attributes:
+        origin: What to call it in an error.
+        header: The names of all of its columns, wanted or not.
+    """
+
+    origin: str
+    rows: int
+    header: list[str]
+    notes: Notes
+
+    @abstractmethod
+    def batches(self, names: Sequence[str]) -> Iterator[RawBatch]:
+        """The named columns, in row order."""
+
+    @abstractmethod
+    def specimen(self, name: str) -> RawColumn:
+        """A column of this one's type, got without reading it."""
+
+    def census(
+        self, names: Sequence[str], numeric: Collection[str], thorough: Collection[str]
+    ) -> dict[str, Census]:
+        """The census of each column. Values are read only where their type leaves a doubt.
+
+        Args:
+            numeric: Those that are to be numbers, however wide they are.
+            thorough: Those to be read in any case.
+        """
+        censuses, doubtful = {}, []
+        for name in names:
+            specimen = self.specimen(name)
+            by_type = census_of_type(specimen)
+            could_be_keys = name not in numeric and may_be_wide(specimen)
+            if by_type is None or could_be_keys or name in thorough:
+                doubtful.append(name)
+            else:
+                censuses[name] = by_type
+        censuses |= dict.fromkeys(doubtful, Census())
+
+        def count(item: tuple[str, RawColumn]) -> tuple[str, Census]:
+            return item[0], survey(item[1])[0]
+
+        items = (item for batch in self.batches(doubtful) for item in batch.items())
+        mapping = in_threads if self.rows > _FEW_ROWS else map
+        for name, census in mapping(count, items) if doubtful else ():
+            censuses[name] += census
+        return censuses
+
+    def with_all_columns(self) -> Part:
+        """This part with any columns that it passed over, which may mean reading again."""
+        return self
+
+    def fit_for(self, readings: Mapping[str, Reading]) -> Part:
+        """This part in a form from which its columns can be read in these ways."""
+        return self
