@@ -4,10 +4,18 @@ import doctest
 import importlib
 import os
 import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
+import duckdb
+import ibis
+import pandas as pd
+import polars as pl
+import pyarrow.csv
+import pyarrow.dataset
 import pytest
 
 import saltus
@@ -38,6 +46,26 @@ def test_docstrings(path):
     name = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
     results = doctest.testmod(importlib.import_module(name))
     assert results.attempted > 0 == results.failed
+
+
+def test_each_local_source_in_the_manual_works(flights, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    july = pl.read_parquet(flights[0]).select("dest", "distance").head(500)
+    july.write_parquet("july.parquet")
+    july.write_parquet("events/k=a/0.parquet", mkdir=True)
+    for name in ("june.csv", "july.csv", "events/2027-01.csv.gz"):
+        july.write_csv(name, compression="gzip" if name.endswith("gz") else "uncompressed")
+    july.write_delta("warehouse/events")
+    with closing(sqlite3.connect("shop.db")) as db:
+        july.to_pandas().to_sql("orders", db, index=False)
+
+    table = (ROOT / "docs" / "files.md").read_text().partition("A pandas index")[0]
+    lines = re.findall(r"^\|[^|]*\| `(.*?)` \|", table, re.MULTILINE)
+    local = [line for line in lines if not re.search('s3:|postgresql:|"-"', line)]
+    assert len(local) == 14
+    modules = {"pd": pd, "pl": pl, "duckdb": duckdb, "ibis": ibis, "pyarrow": pyarrow}
+    for line in local:
+        assert saltus.compare(eval(line, modules | {"saltus": saltus}), july)["dest"].sample_size
 
 
 def test_the_reference_lists_every_public_name():

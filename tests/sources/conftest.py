@@ -67,7 +67,7 @@ def postgresql():
     """The URI of a new server, whose password has marks that a URI should escape."""
     found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), shutil.which("initdb")]
     if not found[0]:
-        pytest.skip("PostgreSQL is not installed")
+        pytest.skip("PostgreSQL is not installed, so it is not tested")
     programs = Path(found[0]).parent
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -187,6 +187,12 @@ def test_whole_days_and_months_are_groups_by_themselves(csv):
         assert (report.by, list(report.groups)) == ("x", labels)
 
 
+def test_dates_in_text_are_labels_if_they_are_asked_for(csv):
+    path = csv(["2024-01", "2024-02"] * 100)
+    assert saltus.compare(path, path)["x"].reason == "a timestamp"
+    assert saltus.compare(path, path, columns="x")["x"].kind == "categorical"
+
+
 def test_sparse_columns_and_intervals():
     assert read({"x": pd.Series([0, 1.5], dtype="Sparse[float]")}) == ("numeric", [0, 1.5])
     assert read({"x": pd.cut(pd.Series([1, 3]), [0, 2, 4])})[1] == ["(0, 2]", "(2, 4]"]

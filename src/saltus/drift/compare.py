@@ -102,7 +102,8 @@ def _open(
 ) -> Sides:
     """The reference comes first, since it says how to read the sample."""
     needed = [*options.names, *listed(by)]
-    base = open_reference(reference, wanted_columns(columns, exclude, needed))
+    named = set(listed(columns)) - set(listed(by))
+    base = open_reference(reference, wanted_columns(columns, exclude, needed), named)
     if isinstance(base, Reference):
         needed += [*base.roles.named.values(), *([base.key.name] if base.key else [])]
     header = base.header if isinstance(base, Reference) else list(base.kinds)

@@ -91,7 +91,7 @@ class Reference:
             weights=(None, weights), counts=(None, counts), cluster=(None, cluster)
         )
         wanted = wanted_columns(columns, exclude, [*options.names, *listed(by)])
-        opened = open_table(table, "table", wanted)
+        opened = open_table(table, "table", wanted, named=set(listed(columns)) - set(listed(by)))
         names = choose_names(opened.kinds, columns, exclude)
         # Periods go against the whole reference, so dates need no segments.
         by = [n for n in find_names(by, opened.kinds, "by") if opened.kinds[n] != "timestamp"]
@@ -229,13 +229,15 @@ def wanted_columns(columns: Names, exclude: Names, also: Collection[str]) -> Cal
     return lambda name: is_chosen(name) or has_key_name(name)
 
 
-def open_reference(data: Any, wanted: Callable[[str], bool]) -> Reference | Table:
+def open_reference(
+    data: Any, wanted: Callable[[str], bool], named: Collection[str]
+) -> Reference | Table:
     """A reference that is fitted already, loaded if it is saved; or else the table to fit."""
     if isinstance(data, Reference):
         return data
     path = data.path if isinstance(data, File) else data
     if not (isinstance(path, str | os.PathLike) and archive.is_archive(path)):
-        return open_table(data, "reference", wanted)
+        return open_table(data, "reference", wanted, named=named)
     if is_remote(os.fspath(path)):
         raise InputError(
             f"{File(path)} is a saved reference, which is not read from a store; copy it"

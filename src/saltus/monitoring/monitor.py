@@ -21,7 +21,7 @@ from saltus.monitoring.feeds import as_table, partners_in
 from saltus.monitoring.watcher import Settings, Watcher
 from saltus.sources.columns import for_counting
 from saltus.sources.kinds.reading import Expectation
-from saltus.sources.names import Names, choose_names, name_filter
+from saltus.sources.names import Names, choose_names, listed, name_filter
 from saltus.sources.table import Table, rows_in
 from saltus.storage import archive
 
@@ -210,7 +210,7 @@ def _of_rows(reference: Reference, name: str) -> Marginal:
 
 def _fit(data: Any, columns: Names, exclude: Names) -> tuple[list[str], dict[str, Marginal]]:
     """All of the reference's columns, and the marginals of those to watch."""
-    reference = open_reference(data, name_filter(columns, exclude))
+    reference = open_reference(data, name_filter(columns, exclude), listed(columns))
     offered = reference.columns if isinstance(reference, Reference) else list(reference.kinds)
     names = choose_names(offered, columns, exclude)
     if not isinstance(reference, Reference):

@@ -1,7 +1,7 @@
 """Whatever a user passes, as a table."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from saltus.sources.dispatch import as_files, is_stream, open_parts, sources_of
 from saltus.sources.kinds.deciding import Hints
 from saltus.sources.kinds.reading import Expectation
 from saltus.sources.locations import File, Query
+from saltus.sources.names import match_names
 from saltus.sources.parts.part import Notes, Wanted, everything
 from saltus.sources.settled import SettledTable
 from saltus.sources.table import Table
@@ -20,7 +21,11 @@ Expected = Mapping[str, Expectation]
 
 
 def open_table(
-    data: Any, argument: str, wanted: Wanted = everything, expected: Expected | None = None
+    data: Any,
+    argument: str,
+    wanted: Wanted = everything,
+    expected: Expected | None = None,
+    named: Collection[str] = (),
 ) -> Table:
     """Any source of docs/files.md.
 
@@ -28,8 +33,11 @@ def open_table(
         argument: What to call it in an error, if it has no path.
         wanted: Which columns to read. The kind of the others is "unread".
         expected: What the reference's columns hold, which settles the doubtful ones here.
+        named: Columns that the user has asked to compare, so that text there is not read as dates.
     """
-    hints = Hints(expected or {})
+    hints = Hints(
+        expected or {}, keeps_text=lambda name: not name or bool(match_names([name], named))
+    )
     notes = Notes()
     sources = [data]
     if files := as_files(data):
@@ -51,7 +59,7 @@ def open_values(
         raise InputTypeError(f"{argument} must hold values, not be text or a path; got {data!r}")
     if isinstance(data, File):
         return open_table(data, argument, wanted, expected)
-    table = _open([data], argument, wanted, Hints(expected or {}, finds_dates=False), Notes())
+    table = _open([data], argument, wanted, Hints(expected or {}, keeps_text=everything), Notes())
     for name, note in table.column_notes.items():  # which no result of values could pass on
         if table.kinds[name] == "numeric":
             which = f"column {name!r} of {argument}" if len(table.kinds) > 1 else argument

@@ -47,12 +47,12 @@ def read_delimited(
     for piece, is_last in chain([(body, is_all)], pieces):
         text = unfinished + piece
         grid, unfinished = _parse(text, header.names, separator, line, file)
-        line += text.count("\n") - unfinished.count("\n")
+        line = grid.lines[-1] + 1 if len(grid.lines) else line
         if unfinished and (is_last or len(unfinished) > MAX_ROW_BYTES):
             raise _never_closed(file, line)
         if is_last:
             grid = grid.without_footer(file, notes)
-            if len(grid.lines) and grid.lines[-1] == line:
+            if not text.endswith("\n") and line - 1 in grid.lines.tail(1):
                 _require_complete(text, separator, len(header.names), file)
         yield grid.chunk(wanted, notes, decimal="." if separator == "," else None)
 
@@ -140,7 +140,8 @@ def _plain_lines(
         frame = pl.read_csv(text.encode(), has_header=False, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    return frame if frame.height == text.count("\n") + (not text.endswith("\n")) else None
+    has_line_breaks = '"' in text and frame.height != text.removesuffix("\n").count("\n") + 1
+    return None if has_line_breaks else frame
 
 
 def _blank_lines(text: str) -> pl.Series:

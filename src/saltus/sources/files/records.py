@@ -6,39 +6,74 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+import polars as pl
+
 from saltus.errors import InputError
+from saltus.sources.columns import RawColumn, Untyped
 from saltus.sources.files.text import MAX_ROW_BYTES
+from saltus.sources.kinds.census import FLOAT_LIMIT
 from saltus.sources.locations import File
 from saltus.sources.names import require_few
 from saltus.sources.parts.part import Notes, Wanted
 from saltus.sources.parts.spool import Chunk
-from saltus.sources.parts.values import from_objects
+from saltus.sources.parts.values import from_objects, values_of
 
 #: How such a file begins.
 OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _BETWEEN = re.compile(r"[\s,\[\]]*")
+_NESTED_OBJECT = re.compile(r"\{(?<=[^\n]\{)")  # an opening brace within a line
 _DECODER = json.JSONDecoder()
 
 
 def read_records(
     blocks: Iterator[str], file: File, wanted: Wanted, notes: Notes
 ) -> Iterator[Chunk]:
+    """Polars reads lines of flat records. The rest is read record by record."""
     text, line, open_arrays = "", 1, 0
     for block in chain(blocks, [None]):
         text += block or ""
-        is_final = block is None or len(text) > 2 * MAX_ROW_BYTES
-        records, end, opened = _split(text, is_final, file, line)
+        end = text.rfind("\n") + 1
+        if (frame := _flat_lines(text[:end])) is not None:
+            chunk = Chunk(frame.height, frame.columns, frame.to_dict())
+        else:
+            is_final = block is None or len(text) > 2 * MAX_ROW_BYTES
+            records, end, opened = _split(text, is_final, file, line)
+            chunk = _of_records(records, wanted, file)
+            open_arrays += opened
         line += text.count("\n", 0, end)
         text = text[end:]
-        open_arrays += opened
-
-        header = dict.fromkeys(chain.from_iterable(records))
-        require_few(len(header), str(file))
-        names = filter(wanted, header)
-        columns = {name: from_objects([record.get(name) for record in records]) for name in names}
-        yield Chunk(len(records), header, columns)
+        columns = {name: _as_cells(one) for name, one in chunk.columns.items() if wanted(name)}
+        yield chunk._replace(columns=columns)
     if open_arrays:
         raise InputError(f"{file} ends before its array does; was it cut short?")
+
+
+def _flat_lines(text: str) -> pl.DataFrame | None:
+    """None if values are nested, whose keys could be countless, or if Polars would change any."""
+    if not text or "[" in text or _NESTED_OBJECT.search(text):
+        return None
+    try:
+        frame = pl.read_ndjson(text.encode(), infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        return None
+    truths = sum(column.count() for column in frame if column.dtype == pl.Boolean)
+    floats = (column.abs() for column in frame if column.dtype.is_float())
+    has_rounded = any((column >= FLOAT_LIMIT).any() for column in floats)
+    return frame if truths == text.count("true") + text.count("false") and not has_rounded else None
+
+
+def _of_records(records: list[Any], wanted: Wanted, file: File) -> Chunk:
+    header = dict.fromkeys(chain.from_iterable(records))
+    require_few(len(header), str(file))
+    columns = {name: from_objects(values_of(records, name)) for name in filter(wanted, header)}
+    return Chunk(len(records), header, columns)
+
+
+def _as_cells(column: RawColumn) -> RawColumn:
+    """JSON often has numbers in quotes, so its text declares nothing."""
+    return (
+        Untyped(column) if isinstance(column, pl.Series) and column.dtype == pl.String else column
+    )
 
 
 def _split(text: str, is_final: bool, file: File, line: int) -> tuple[list[Any], int, int]:

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from saltus.errors import InputError
 from saltus.sources import progress
 from saltus.sources.locations import File
@@ -47,7 +49,7 @@ def decoded(
                 encoding = _encoding_of(block, notes)
                 decoder = codecs.getincrementaldecoder(encoding)(errors)
             text = newlines.decode(decoder.decode(block)).removeprefix("\ufeff")
-            lines += text.count("\n")
+            lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             yield text
         yield newlines.decode(decoder.decode(b"", final=True), final=True)
     except UnicodeError as error:

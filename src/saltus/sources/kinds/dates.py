@@ -14,7 +14,9 @@ DAY_FORMATS = (
 _WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
 _CLOCK = r",?[ T](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([AaPp])\.?[Mm]\b)?.*$"
 #: A quick test that every date in one of the `DAY_FORMATS` passes.
-LIKE_A_DATE = rf"^{_WEEKDAY}(?:\d{{1,4}}[-/. ][[:alnum:]]+|[[:alpha:]]{{3,9}}[-/. ]+\d\d?\b)"
+LIKE_A_DATE = (
+    rf"^{_WEEKDAY}(?:[0-9]{{1,4}}[-/. ][[:alnum:]]|[A-Za-z]{{3,9}}[-/. ]+[0-9]{{1,2}}[-/., ])"
+)
 
 
 def day_texts(text: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from saltus.basics import wording
@@ -28,8 +28,8 @@ class Hints:
     expected: Mapping[str, Expectation] = field(default_factory=dict)
     decimal: str | None = None
     date_format: str | None = None
-    #: Whether text that spells dates is read as such.
-    finds_dates: bool = True
+    #: Says by a column's name whether its text stays text even if it spells dates.
+    keeps_text: Callable[[str], bool] = lambda name: False
     #: Whether a column is of the expected kind whatever it holds, as in a stream.
     keeps_kinds: bool = False
 
@@ -45,7 +45,7 @@ def decide(
     censuses: Mapping[str, Census], expected: Mapping[str, Expectation], hints: Hints, origin: str
 ) -> dict[str, Reading]:
     """How to read each column of the table that errors call `origin`."""
-    kinds = {name: _kind(one, expected.get(name), hints) for name, one in censuses.items()}
+    kinds = {name: _kind(name, one, expected.get(name), hints) for name, one in censuses.items()}
     numeric = {name: censuses[name] for name in censuses if kinds[name] == "numeric"}
     marks = _decimal_marks(numeric, hints.decimal, origin)
     readings = {}
@@ -61,7 +61,7 @@ def decide(
     return readings
 
 
-def _kind(census: Census, expected: Expectation | None, hints: Hints) -> Kind:
+def _kind(name: str, census: Census, expected: Expectation | None, hints: Hints) -> Kind:
     if Trait.NESTED in census.traits:
         return "nested"
     if expected and (hints.keeps_kinds or _can_be(census, expected)):
@@ -69,7 +69,7 @@ def _kind(census: Census, expected: Expectation | None, hints: Hints) -> Kind:
     strays = census.present - census.dates
     if Trait.TIMESTAMP in census.traits and not strays:
         return "timestamp"
-    if hints.finds_dates and census.dates and strays <= _STRAY_SHARE * census.present:
+    if census.dates and strays <= _STRAY_SHARE * census.present and not hints.keeps_text(name):
         return "timestamp"
     if not census.present:
         return "numeric"

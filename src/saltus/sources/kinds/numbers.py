@@ -11,7 +11,7 @@ _SIGNS_AND_SPACES = {
     "\N{RIGHT SINGLE QUOTATION MARK}": "'",
 }
 #: Such a number means one thing with a decimal point, and another with a decimal comma.
-EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
 def _pattern(mark: str, groups: str) -> str:

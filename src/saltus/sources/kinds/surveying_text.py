@@ -9,47 +9,60 @@ import polars as pl
 from saltus.sources.columns import RawColumn, Untyped
 from saltus.sources.kinds import dates
 from saltus.sources.kinds.census import EXAMPLES, FLOAT_LIMIT, Census, Trait
-from saltus.sources.kinds.labels import TRUTHS, is_missing_word, tidied
+from saltus.sources.kinds.labels import MISSING, TRUTHS, is_missing_word, tidied
 from saltus.sources.kinds.numbers import EITHER_MARK, parse_styled
 
-_LIKE_A_NUMBER = r"^[^\pL:/]*(\d([eE][-+]?\d)?|(?i:inf(inity)?))[^\pL:/]*$"
-_LEADING_ZERO = r"^'?0\d+$"
-_FIRST_CELLS = 100  # which nearly always show what the rest would
+_LIKE_A_NUMBER = r"^[^A-Za-z:/]*([0-9]([eE][-+]?[0-9])?|(?i:inf(inity)?))[^A-Za-z:/]*$"
+_SPECIAL_WORDS = "|".join(map(pl.escape_regex, sorted({*MISSING, *TRUTHS})))
+#: All other text is a word that needs no tidying.
+_NEEDS_A_LOOK = rf"^ | $|[^ -~]|^(?i:{_SPECIAL_WORDS})$|{_LIKE_A_NUMBER}|{dates.LIKE_A_DATE}"
+_LEADING_ZERO = r"^'?0[0-9]+$"
+_FIRST_CELLS = 1000  # which nearly always show what the rest would
+_MARKS = {".": Trait.POINT, ",": Trait.COMMA}
 
 
 def survey_cells(cells: Untyped) -> tuple[Census, RawColumn]:
     """As `census_of_text`, but quick for plain numbers, which are returned as such."""
     text = cells.text
+    census = Census(
+        empty=text.null_count(), traits=Trait(0) if cells.decimal else Trait.EITHER_MARK
+    )
     values = text.cast(pl.Float64, strict=False).fill_nan(None)
-    census = Census(traits=Trait(0) if cells.decimal else Trait.EITHER_MARK)
-    if values.null_count() == text.null_count():
-        census += Census(empty=text.null_count())
-    else:
-        census += census_of_text(text.filter(values.is_null()))
-        text = (
-            text.clear() if values.null_count() == len(text) else text.filter(values.is_not_null())
-        )
-    is_plain = not census.present
-    census += _of_plain_numbers(text.drop_nulls(), values.drop_nulls())
-    is_plain &= not census.traits & (Trait.LEADING_ZERO | Trait.WIDE)
-    return census, values if is_plain and census.numbers else cells
+    by_point, rest = _plain_numbers(text, values, ".")
+    if rest.str.contains(",", literal=True).any():
+        with_points = rest.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        by_comma, rest = _plain_numbers(rest, with_points.fill_nan(None), ",")
+        census += by_comma
+    if len(rest):
+        census += census_of_text(rest)
+    is_code = by_point.traits & (Trait.LEADING_ZERO | Trait.WIDE)
+    is_plain = by_point.numbers and not (census.present or is_code)
+    return census + by_point, values if is_plain else cells
 
 
 def census_of_text(text: pl.Series) -> Census:
-    """Each distinct value is looked at once."""
-    distinct = text.alias("text").drop_nulls().value_counts(name="rows").cast({"text": pl.String})
-    tidy = tidied(distinct["text"])
-    is_untidy = (tidy != distinct["text"]).any()
-    census = Census(empty=text.null_count(), traits=Trait.UNTIDY if is_untidy else Trait(0))
+    """Where values repeat, each is looked at once."""
+    present, first = text.alias("text").drop_nulls(), text.head(_FIRST_CELLS)
+    if 2 * first.n_unique() > _FIRST_CELLS:
+        counted = present.to_frame().with_columns(rows=1)
+    else:
+        counted = present.value_counts(name="rows")
+    counted = counted.with_columns(counted["text"].cast(pl.String))
+    needs_a_look = counted["text"].str.contains(_NEEDS_A_LOOK)
+    census = Census(empty=text.null_count()) + _words(counted.filter(~needs_a_look))
+    if not needs_a_look.any():
+        return census
 
-    rest = distinct.with_columns(tidy)
+    rest = counted.filter(needs_a_look)
+    tidy = tidied(rest["text"])
+    census += Census(traits=Trait.UNTIDY if (tidy != rest["text"]).any() else Trait(0))
+    rest = rest.with_columns(tidy)
     for count_some in (_missing_words, _truths, _numbers, _dates):
         if rest.height:
             found, is_found = count_some(rest)
             census += found
             rest = rest.filter(~is_found)
-    examples = rest["text"].bottom_k(EXAMPLES).to_list()
-    return census + Census(words=_rows(rest), examples=tuple(examples))
+    return census + _words(rest)
 
 
 def are_wide(integers: pl.Series) -> bool:
@@ -59,25 +72,33 @@ def are_wide(integers: pl.Series) -> bool:
     return bool(integers.to_frame().select((is_rounded & (exact % 1000 != 0)).any()).item())
 
 
-def _missing_words(distinct: pl.DataFrame) -> tuple[Census, pl.Series]:
-    is_missing = is_missing_word(distinct["text"])
+def _words(counted: pl.DataFrame) -> Census:
+    # Among many words the first few nearly always differ, which spares finding all distinct ones.
+    first = counted["text"].bottom_k(EXAMPLES)
+    if first.n_unique() < len(first):
+        first = counted["text"].unique().bottom_k(EXAMPLES)
+    return Census(words=_rows(counted), examples=tuple(sorted(first)))
+
+
+def _missing_words(counted: pl.DataFrame) -> tuple[Census, pl.Series]:
+    is_missing = is_missing_word(counted["text"])
     words: Counter[str] = Counter()
-    for word, rows in distinct.filter(is_missing).iter_rows():
+    for word, rows in counted.filter(is_missing).iter_rows():
         words[word] += rows
     traits = Trait.UNTIDY if words else Trait(0)
     return Census(empty=words.pop("", 0), missing_words=words, traits=traits), is_missing
 
 
-def _truths(distinct: pl.DataFrame) -> tuple[Census, pl.Series]:
-    is_truth = distinct["text"].is_in(TRUTHS)
-    return Census(truths=_rows(distinct.filter(is_truth))), is_truth
+def _truths(counted: pl.DataFrame) -> tuple[Census, pl.Series]:
+    is_truth = counted["text"].is_in(TRUTHS)
+    return Census(truths=_rows(counted.filter(is_truth))), is_truth
 
 
-def _numbers(distinct: pl.DataFrame) -> tuple[Census, pl.Series]:
-    is_number = distinct["text"].str.contains(_LIKE_A_NUMBER)
+def _numbers(counted: pl.DataFrame) -> tuple[Census, pl.Series]:
+    is_number = counted["text"].str.contains(_LIKE_A_NUMBER)
     if not is_number.any():
         return Census(), is_number
-    likely = distinct.filter(is_number)
+    likely = counted.filter(is_number)
     by_point, by_comma = (parse_styled(likely["text"], mark) for mark in ".,")
     values = by_point.fill_null(by_comma)
     numbers = likely.filter(values.is_not_null())
@@ -93,13 +114,16 @@ def _numbers(distinct: pl.DataFrame) -> tuple[Census, pl.Series]:
     return census, is_number.scatter(is_number.arg_true(), values.is_not_null())
 
 
-def _of_plain_numbers(text: pl.Series, values: pl.Series) -> Census:
-    census = _of_magnitudes(text, values)
+def _plain_numbers(text: pl.Series, values: pl.Series, mark: str) -> tuple[Census, pl.Series]:
+    """The census of the cells that have these values with this decimal mark; and the others."""
+    rest = text.filter(values.is_null()).drop_nulls()
+    text = text.filter(values.is_not_null())
+    census = _of_magnitudes(text, values.drop_nulls())
     for cells in (text.head(_FIRST_CELLS), text):
-        pointed = cells.filter(cells.str.contains(".", literal=True))
-        if not pointed.str.contains(EITHER_MARK).all():
-            return replace(census, traits=census.traits | Trait.POINT)
-    return replace(census, unclear_number=cast(str | None, pointed.min()))
+        marked = cells.filter(cells.str.contains(mark, literal=True))
+        if not marked.str.contains(EITHER_MARK).all():
+            return replace(census, traits=census.traits | _MARKS[mark]), rest
+    return replace(census, unclear_number=cast(str | None, marked.min())), rest
 
 
 def _of_magnitudes(text: pl.Series, values: pl.Series) -> Census:
@@ -118,12 +142,12 @@ def _of_magnitudes(text: pl.Series, values: pl.Series) -> Census:
     return Census(numbers=len(values), traits=traits, low=low, high=high)
 
 
-def _dates(distinct: pl.DataFrame) -> tuple[Census, pl.Series]:
-    is_date = distinct["text"].str.contains(dates.LIKE_A_DATE)
+def _dates(counted: pl.DataFrame) -> tuple[Census, pl.Series]:
+    is_date = counted["text"].str.contains(dates.LIKE_A_DATE)
     if not is_date.any():
         return Census(), is_date
-    likely = distinct.filter(is_date).with_columns(
-        day=dates.day_texts(distinct["text"].filter(is_date))
+    likely = counted.filter(is_date).with_columns(
+        day=dates.day_texts(counted["text"].filter(is_date))
     )
     days = likely.group_by("day").agg(pl.col("rows").sum())
     readings = pl.DataFrame(
@@ -139,5 +163,5 @@ def _dates(distinct: pl.DataFrame) -> tuple[Census, pl.Series]:
     return census, is_date.scatter(is_date.arg_true(), is_readable)
 
 
-def _rows(distinct: pl.DataFrame) -> int:
-    return int(distinct["rows"].sum())
+def _rows(counted: pl.DataFrame) -> int:
+    return int(counted["rows"].sum())

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from saltus.errors import InputError
 from saltus.sources.columns import RawColumn, Untyped
 from saltus.sources.names import default_names, require_few
 from saltus.sources.parts.part import Notes, Part, RawBatch
-from saltus.sources.parts.values import raw_column
+from saltus.sources.parts.values import raw_column, values_of
 
 
 class InMemory(Part):
@@ -84,12 +85,11 @@ def _as_frame(data: Any, origin: str) -> tuple[Sequence[Any], Callable[[Any], An
 
 
 def _of_records(records: Any, origin: str) -> tuple[Sequence[Any], Callable[[Any], Any]]:
-    """A key that a record lacks is a missing value."""
     for row, record in enumerate(records):
         if not isinstance(record, Mapping):
             raise InputError(f"{origin} begins with a record, but row {row} (from 0) is none")
     names = dict.fromkeys(name for record in records for name in record)
-    return list(names), lambda name: [record.get(name) for record in records]
+    return list(names), partial(values_of, records)
 
 
 def _is_matrix(data: Any) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -70,6 +70,11 @@ def from_polars(series: pl.Series) -> RawColumn:
         microseconds = (months * 30 + days) * _DAY_MICROSECONDS + nanoseconds // 1000
         return microseconds.cast(pl.Duration("us"))
     return series
+
+
+def values_of(records: Sequence[Mapping[Any, Any]], key: Any) -> list[Any]:
+    """A key that a record lacks is a missing value."""
+    return [record.get(key) for record in records]
 
 
 def from_objects(items: Sequence[Any]) -> RawColumn:
