@@ -174,7 +174,7 @@ def test_ambiguity_names_the_option_that_settles_it(content, message, option, ex
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("z.csv", b"", "is empty"),
+        ("z.csv", b"\n", "is empty"),
         ("z.csv", CLEAN.encode()[:-30], "middle of a row"),
         ("z.csv", CLEAN.encode() + b"1,a,2,3,true,6\n1,a,2,3,true\n", "line 402: 6 fields"),
         ("z.csv", CLEAN.encode() + b'1,"a,2,3,true\n1,a,2,3,true\n', "line 402: a quote"),
@@ -334,3 +334,26 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     TABLE.write_csv(tmp_path / "t.csv")
     saltus.Reference.fit("~/t.csv").save("~/r.saltus")
     assert saltus.load("~/r.saltus").rows == saltus.compare("~/*.csv", "~/r.saltus").sample_rows
+
+
+def test_a_header_that_comes_again_is_no_row(tmp_path):
+    assert rows_of("x,k\n1,a\n" * 3, tmp_path) == [(1, "a")] * 3
+    assert len(rows_of("x,k\nx,k\nx,a\nb,k\n", tmp_path)) == 3
+
+
+def test_links_and_empty_files_are_named(tmp_path):
+    (folder := tmp_path / "t").mkdir()
+    (folder / "a.csv").write_text("x\n1\n")
+    (folder / "b.csv").touch()
+    (folder / "link").symlink_to(tmp_path)
+    assert open_table(folder, "table").notes == ['left out 2 files: "b.csv", "link"']
+
+
+@pytest.mark.parametrize("name", ["^a.*$", "*", "a\\b"])
+@pytest.mark.parametrize("write", ["write_csv", "write_ndjson", "write_parquet"])
+def test_a_name_is_never_a_pattern(name, write, tmp_path):
+    table = pl.DataFrame({name: ["p ", "q"] * 50, "ab": [1.5, 2.5] * 50})
+    getattr(table, write)(tmp_path / "t")
+    for source in (tmp_path / "t", table):
+        assert list(saltus.compare(source, source, by=name).groups) == ["p", "q"]
+        assert saltus.compare(source, source)[name].verdict == "stable"

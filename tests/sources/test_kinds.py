@@ -37,6 +37,8 @@ LABELS = {
     "a scale": (["High", "None", "n/a"], ["High", "None", None]),
     "towns": (["st. paul", "None", "none"], ["st. paul", None, "none"]),
     "padding": (["a  ", " a", "", "e\u0301"], ["a", "a", None, "é"]),
+    "versions": (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
+    "times of day": (["09:30:00.000000", "09:30:00.250"], ["09:30:00", "09:30:00.25"]),
     "leading zeros": (["02139", "10001", None], ["02139", "10001", None]),
     "wide keys": ([str(2**62 + 1), str(2**62 + 2)], [str(2**62 + 1), str(2**62 + 2)]),
     "truths and bits": (["TRUE", "0", "False", "1"], ["true", "false", "false", "true"]),
@@ -51,15 +53,35 @@ def test_labels_are_read_alike_from_text_and_from_frames(case, csv):
 
 
 def test_numbers_in_text_are_read_alike_from_frames(csv):
-    cells = ["1.5", " 2.25", "NA", "$1,200.50", "ERROR", "7"]
-    mixed = [1.5, 2.25, None, 1200.5, "ERROR", 7]
+    cells = [" 2.25", "NA", "$1,200.50", "ERROR", *map(str, range(30))]
+    mixed = [2.25, None, 1200.5, "ERROR", *range(30)]
     for source in (csv(cells), {"x": cells}, {"x": mixed}):
-        assert read(source) == ("numeric", [1.5, 2.25, None, 1200.5, None, 7])
+        assert read(source) == ("numeric", [2.25, None, 1200.5, None, *range(30)])
 
 
 def test_whole_numbers_that_were_made_text_stay_labels_unless_the_reference_has_numbers():
     assert read({"x": ["1", "2"]}) == ("categorical", ["1", "2"])
     assert read({"x": ["1", "2"]}, {"x": [3, 4]}) == ("numeric", [1, 2])
+
+
+def test_a_few_decimals_that_were_made_text_stay_labels():
+    assert read({"x": ["3.1", "3.10"]}) == ("categorical", ["3.1", "3.10"])
+
+
+def test_codes_that_became_floats_match_the_references(csv):
+    assert read(csv([10001.0, None]), {"x": ["10001"]}) == ("categorical", ["10001", None])
+
+
+def test_each_file_keeps_its_own_decimal_mark(tmp_path):
+    (tmp_path / "a.csv").write_text("x;k\n1,5;a\n2.375;a\n")
+    (tmp_path / "b.csv").write_text("x,k\n1.125,a\n")
+    assert read(tmp_path)[1] == [1.5, 2375, 1.125]
+
+
+def test_wide_numbers_that_are_compared_are_amounts_unless_floats_would_merge_them(rng):
+    spread, crowded = 2**60 + rng.integers(10**15, size=1000), 2**60 + rng.poisson(3, 1000)
+    assert saltus.divergence(spread + 10**15, spread).regions[0].kind == "range"
+    assert saltus.divergence(crowded + 2, crowded).regions[0].kind in ("label", "unseen")
 
 
 def test_the_reference_says_whether_na_is_a_label(csv):

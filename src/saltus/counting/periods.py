@@ -61,8 +61,6 @@ class _CutPeriodsPlan:
         import polars as pl
 
         times = pl.Series(values).unique()
-        if times.dtype == pl.Time:
-            return list(PERIODS)
         return [n for n, (unit, _) in PERIODS.items() if (times.dt.truncate(unit) != times).any()]
 
 

@@ -80,7 +80,10 @@ class Session:
 
     def finish(self) -> None:
         if not self._reader.knows_format and not self.resuming:
-            raise InputError(f"{self._file} has no header or rows with the reference's columns")
+            raise InputError(
+                f"{self._file} has no header or rows with the reference's columns; "
+                "watch reads CSV, or JSON with one object a line"
+            )
 
     def _pass(self, lines: list[str]) -> None:
         self.place.lines += len(lines)

@@ -96,6 +96,6 @@ def _are_paths(items: Sequence[Any]) -> bool:
         if not isinstance(item, str):
             return isinstance(item, os.PathLike | File)
         is_in_store = is_remote(item) and not item.startswith("http")
-        return bool(format_of(item) or is_in_store or ("/" in item and os.path.isdir(item)))  # noqa: PTH112
+        return bool(format_of(item) or is_in_store or os.path.isdir(item))  # noqa: PTH112
 
     return all(map(is_path, items)) and len(set(items)) == len(items)

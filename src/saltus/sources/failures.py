@@ -30,6 +30,8 @@ def _cause(error: BaseException) -> str:
     text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
     if isinstance(error, ConnectionError):
         return "it does not answer; check the address and the network"
+    if isinstance(error, FileNotFoundError):
+        return "it does not exist"
     # A store says what is wrong at the end of a long account of the request.
     answer = re.search(r"<Message>(.*?)</Message>|status code: ([^:\n]*)$", text)
     line = (answer[1] or answer[2]) if answer else text.partition("\n")[0]

@@ -36,7 +36,7 @@ def open_table(
         named: Columns that the user has asked to compare, so that text there is not read as dates.
     """
     hints = Hints(
-        expected or {}, keeps_text=lambda name: not name or bool(match_names([name], named))
+        expected or {}, is_asked_for=lambda name: not name or bool(match_names([name], named))
     )
     notes = Notes()
     sources = [data]
@@ -59,7 +59,7 @@ def open_values(
         raise InputTypeError(f"{argument} must hold values, not be text or a path; got {data!r}")
     if isinstance(data, File):
         return open_table(data, argument, wanted, expected)
-    table = _open([data], argument, wanted, Hints(expected or {}, keeps_text=everything), Notes())
+    table = _open([data], argument, wanted, Hints(expected or {}, is_asked_for=everything), Notes())
     for name, note in table.column_notes.items():  # which no result of values could pass on
         if table.kinds[name] == "numeric":
             which = f"column {name!r} of {argument}" if len(table.kinds) > 1 else argument

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from saltus.errors import InputError
-from saltus.sources.files.layout import HEAD_ROWS, Grid, find_header
+from saltus.sources.files.layout import HEAD_ROWS, Grid, Header, find_header
 from saltus.sources.files.text import MAX_ROW_BYTES, whole_lines
 from saltus.sources.locations import File
 from saltus.sources.parts.part import Notes, Wanted
@@ -46,7 +46,7 @@ def read_delimited(
     unfinished = ""
     for piece, is_last in chain([(body, is_all)], pieces):
         text = unfinished + piece
-        grid, unfinished = _parse(text, header.names, separator, line, file)
+        grid, unfinished = _parse(text, header, separator, line, file)
         line = grid.lines[-1] + 1 if len(grid.lines) else line
         if unfinished and (is_last or len(unfinished) > MAX_ROW_BYTES):
             raise _never_closed(file, line)
@@ -54,7 +54,7 @@ def read_delimited(
             grid = grid.without_footer(file, notes)
             if not text.endswith("\n") and line - 1 in grid.lines.tail(1):
                 _require_complete(text, separator, len(header.names), file)
-        yield grid.chunk(wanted, notes, decimal="." if separator == "," else None)
+        yield grid.chunk(header, wanted, notes, decimal="." if separator == "," else None)
 
 
 def find_separator(lines: Sequence[str]) -> str:
@@ -109,15 +109,15 @@ def _has_swallowed_rows(lines: list[str], separator: str, width: int) -> bool:
     return are_full and width > 1 and not is_prose and (len(lines) > 2 or separator == "\t")
 
 
-def _parse(text: str, names: list[str], separator: str, line: int, file: File) -> tuple[Grid, str]:
+def _parse(text: str, header: Header, separator: str, line: int, file: File) -> tuple[Grid, str]:
     """Polars reads text in which each line is plainly a row. The rest is read row by row."""
-    schema = dict.fromkeys(names, pl.String)
+    schema = header.schema
     if (frame := _plain_lines(text, schema, separator)) is not None:
         lines = pl.int_range(line, line + frame.height, eager=True)
         return Grid(frame, lines, lambda: _blank_lines(text)), ""
 
     rows, unfinished = split_rows(text, separator, line, file)
-    width = len(names)
+    width = len(schema)
     for row in rows:
         if len(row.cells) > width and any(cell.strip() for cell in row.cells[width:]):
             raise InputError(

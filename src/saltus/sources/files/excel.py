@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -18,14 +19,15 @@ _COVER_ROWS = 10  # a sheet with no more may be only a cover, so the search goes
 
 
 def read_excel(path: str, file: File, wanted: Wanted, notes: Notes) -> Iterator[Chunk]:
-    with reading(str(file), CalamineError), CalamineWorkbook.from_path(path) as book:
+    with reading(str(file), CalamineError), Path(path).open("rb") as stream:
+        book = CalamineWorkbook.from_filelike(stream)
         rows = [[*map(_as_text, row)] for row in _rows_of_sheet(book, file, notes)]
     head = [[cell or "" for cell in row] for row in rows[:HEAD_ROWS]]
     header = find_header(head, file, notes)
 
-    frame = pl.DataFrame(rows[header.end :], dict.fromkeys(header.names, pl.String), orient="row")
+    frame = pl.DataFrame(rows[header.end :], header.schema, orient="row")
     lines = pl.int_range(header.end + 1, len(rows) + 1, eager=True)
-    yield Grid(frame, lines).without_footer(file, notes).chunk(wanted, notes, decimal=".")
+    yield Grid(frame, lines).without_footer(file, notes).chunk(header, wanted, notes, decimal=".")
 
 
 def _rows_of_sheet(book: CalamineWorkbook, file: File, notes: Notes) -> list[list[Any]]:

@@ -48,13 +48,14 @@ def find_files(file: File, notes: Notes) -> list[DataFile] | DeltaLog:
     root, names, is_folder = _in_store(address) if is_remote(address) else _on_disk(address)
     if root is None:
         return [DataFile(replace(file, path=names[0]))]
-    if logs := [name for name in names if "_delta_log" in name.split("/")]:
+    if logs := sorted(name for name in names if "_delta_log" in name.split("/")):
         if not (is_folder and logs[0].startswith("_delta_log")):
             table = root + logs[0].partition("_delta_log")[0]
             raise InputError(f"{file} takes in the Delta table {table}; name that folder alone")
         return DeltaLog(replace(file, path=root))
 
     data = _data_among(names, is_folder)
+    data = [name for name in data if not _is_empty(root + name)] or data
     if not data:
         raise InputError(
             f"{file}: {'no data files in this folder' if is_folder else 'no such file'}"
@@ -125,7 +126,9 @@ def _fixed_folder(pattern: str) -> str:
 
 
 def _below(folder: Path, paths: Iterable[Path]) -> list[str]:
-    return list({path.relative_to(folder).as_posix(): None for path in paths if path.is_file()})
+    """Links are listed, and not followed into other folders."""
+    leaves = (path for path in paths if path.is_symlink() or not path.is_dir())
+    return list({path.relative_to(folder).as_posix() for path in leaves})
 
 
 def _data_among(names: list[str], needs_suffix: bool) -> list[str]:
@@ -137,6 +140,11 @@ def _data_among(names: list[str], needs_suffix: bool) -> list[str]:
     elif len(known) > 1:
         names = [name for name in names if PurePosixPath(name).stem != "manifest"]
     return [name for name in names if format_of(name) or not needs_suffix]
+
+
+def _is_empty(address: str) -> bool:
+    """A job that had no rows to write may leave a file with nothing in it."""
+    return not is_remote(address) and Path(address).stat().st_size == 0
 
 
 def _keys(name: str) -> dict[str, str | None]:

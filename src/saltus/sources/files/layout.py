@@ -14,7 +14,7 @@ from saltus.errors import InputError
 from saltus.sources.columns import Untyped
 from saltus.sources.kinds.labels import MISSING
 from saltus.sources.locations import File
-from saltus.sources.names import require_few, unnamed
+from saltus.sources.names import is_unnamed, require_few, unnamed
 from saltus.sources.parts.part import Notes, Wanted
 from saltus.sources.parts.spool import Chunk
 
@@ -31,6 +31,11 @@ class Header(NamedTuple):
     names: list[str]
     #: How many of the first rows it takes, with what is above it and any row of units.
     end: int
+
+    @property
+    def schema(self) -> dict[str, type[pl.String]]:
+        """That of a `Grid`, which goes by place, since Polars takes some names for patterns."""
+        return {str(place): pl.String for place in range(len(self.names))}
 
 
 def find_header(head: Sequence[Sequence[str]], file: File, notes: Notes) -> Header:
@@ -123,8 +128,8 @@ class Grid(NamedTuple):
         notes.left_out["empty row"] += self.frame.height - rows - (len(filled) - kept)
         return self._replace(frame=self.frame.head(rows), lines=self.lines.head(rows))
 
-    def chunk(self, wanted: Wanted, notes: Notes, decimal: str | None) -> Chunk:
-        """Without the empty rows that only set others apart."""
+    def chunk(self, header: Header, wanted: Wanted, notes: Notes, decimal: str | None) -> Chunk:
+        """Without the empty rows that only set others apart, and any header that comes again."""
         frame = self.frame
         if frame.width > 1 and (is_spacer := self._is_empty()).any():
             # Where each column has gaps of its own, a row of gaps is a row like any other.
@@ -132,8 +137,12 @@ class Grid(NamedTuple):
                 is_spacer &= self.is_blank()[: frame.height] if self.is_blank else False
             notes.left_out["empty row"] += int(is_spacer.sum())
             frame = frame.filter(~is_spacer)
-        columns = {one.name: Untyped(one, decimal) for one in frame if wanted(one.name)}
-        return Chunk(frame.height, frame.columns, columns)
+        if (is_header := _is_header(frame, header.names)).any():
+            notes.left_out["repeated header"] += int(is_header.sum())
+            frame = frame.filter(~is_header)
+        named = zip(header.names, frame, strict=True)
+        columns = {name: Untyped(column, decimal) for name, column in named if wanted(name)}
+        return Chunk(frame.height, header.names, columns)
 
     def _is_empty(self) -> pl.Series:
         is_empty = pl.repeat(True, self.frame.height, eager=True)
@@ -142,6 +151,18 @@ class Grid(NamedTuple):
             if not is_empty.any():
                 break
         return is_empty
+
+
+def _is_header(frame: pl.DataFrame, names: list[str]) -> pl.Series:
+    """The rows that spell all of the names, one of which is in no other row."""
+    is_header = pl.repeat(True, frame.height, eager=True)
+    counts = []
+    for name, column in zip(names, frame, strict=True):
+        if not is_unnamed(name) and is_header.any():
+            is_name = (column == name).fill_null(False)
+            is_header &= is_name
+            counts.append(is_name.sum())
+    return is_header & (len(counts) > 1 and is_header.sum() in counts and not is_header.all())
 
 
 def _is_footer(frame: pl.DataFrame) -> bool:

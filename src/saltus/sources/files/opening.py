@@ -25,7 +25,18 @@ from saltus.sources.parts.part import Notes, Part, Wanted
 from saltus.sources.parts.scans import Scan
 from saltus.sources.parts.spool import Chunk, Spool, Store
 
-_FIRST_BYTES = {b"PAR1": "parquet", b"ARRO": "arrow", b"\xff\xff\xff\xff": "arrow stream"}
+_FIRST_BYTES = {
+    b"PAR1": "parquet",
+    b"ARROW1": "arrow",
+    b"\xff\xff\xff\xff": "arrow stream",
+    b"PK\x03\x04": "excel",
+    b"SQLite format": "sqlite",
+    b"\x28\xb5\x2f\xfd": "zstd",
+}
+_REMEDIES = {
+    "sqlite": "is a database; name it as sqlite:///PATH, with --query or saltus.Query",
+    "zstd": "is compressed by zstd; unpack it, or pipe it through zstdcat",
+}
 
 
 def open_file(data: DataFile, wanted: Wanted, store: Store) -> Part:
@@ -46,7 +57,9 @@ def format_in(path: str, file: File) -> str | None:
     if is_remote(path):
         return format_of(without_secrets(path))
     with reading(str(file)), Path(path).open("rb") as stream:
-        return _FIRST_BYTES.get(stream.read(4)) or format_of(path)
+        head = stream.peek()
+    shown = (kind for mark, kind in _FIRST_BYTES.items() if head.startswith(mark))
+    return next(shown, format_of(path))
 
 
 def content_of(path: str) -> Iterator[bytes]:
@@ -67,6 +80,8 @@ def scan(path: str, file: File) -> pl.LazyFrame | None:
 
 def _read(path: str, file: File, wanted: Wanted, notes: Notes) -> Iterator[Chunk]:
     kind = format_in(path, file)
+    if kind in _REMEDIES:
+        raise InputError(f"{file} {_REMEDIES[kind]}")
     if kind == "excel":
         if is_remote(path):
             raise InputError(f"{file} is a spreadsheet, which is not read from a store; copy it")

@@ -16,7 +16,7 @@ from saltus.sources.locations import File
 from saltus.sources.names import require_few
 from saltus.sources.parts.part import Notes, Wanted
 from saltus.sources.parts.spool import Chunk
-from saltus.sources.parts.values import from_objects, values_of
+from saltus.sources.parts.values import from_objects, from_polars, values_of
 
 #: How such a file begins.
 OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
@@ -34,7 +34,7 @@ def read_records(
         text += block or ""
         end = text.rfind("\n") + 1
         if (frame := _flat_lines(text[:end])) is not None:
-            chunk = Chunk(frame.height, frame.columns, frame.to_dict())
+            chunk = Chunk(frame.height, frame.columns, {c.name: from_polars(c) for c in frame})
         else:
             is_final = block is None or len(text) > 2 * MAX_ROW_BYTES
             records, end, opened = _split(text, is_final, file, line)
@@ -57,7 +57,7 @@ def _flat_lines(text: str) -> pl.DataFrame | None:
     except pl.exceptions.PolarsError:
         return None
     truths = sum(column.count() for column in frame if column.dtype == pl.Boolean)
-    floats = (column.abs() for column in frame if column.dtype.is_float())
+    floats = (column.alias("").abs() for column in frame if column.dtype.is_float())
     has_rounded = any((column >= FLOAT_LIMIT).any() for column in floats)
     return frame if truths == text.count("true") + text.count("false") and not has_rounded else None
 

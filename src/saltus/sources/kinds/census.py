@@ -16,8 +16,8 @@ class Trait(Flag):
 
     #: It is a number by its type, and such values were not looked at.
     UNCOUNTED = auto()
-    #: It is a number, but its source gave it the type of text.
-    DECLARED_TEXT = auto()
+    #: It is a number by its type, and was counted.
+    TYPED_NUMBER = auto()
     FRACTION = auto()
     LEADING_ZERO = auto()
     #: It is a whole number with more digits than a float holds.
@@ -25,7 +25,8 @@ class Trait(Flag):
     #: It is a number only with this decimal mark.
     POINT = auto()
     COMMA = auto()
-    #: Its source has no usual decimal mark.
+    #: Its source usually has a decimal point; or may as well have either mark.
+    USUAL_POINT = auto()
     EITHER_MARK = auto()
     #: As a label, it has padding or another spelling to mend.
     UNTIDY = auto()
@@ -53,6 +54,8 @@ class Census:
     high: float = -math.inf
     #: The first few distinct words, in the order of text.
     examples: tuple[str, ...] = ()
+    #: Likewise, the numbers to which their source gave the type of text.
+    numerals: tuple[str, ...] = ()
     #: How many of the dates in text each format reads.
     day_formats: Counter[str] = field(default_factory=Counter)
     #: A number that either decimal mark would read, and a date that could be day or month first.
@@ -80,6 +83,7 @@ class Census:
             min(self.low, other.low),
             max(self.high, other.high),
             tuple(sorted({*self.examples, *other.examples})[:EXAMPLES]),
+            tuple(sorted({*self.numerals, *other.numerals})[:EXAMPLES]),
             self.day_formats + other.day_formats,
             _first(self.unclear_number, other.unclear_number),
             _first(self.unclear_date, other.unclear_date),

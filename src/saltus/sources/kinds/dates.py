@@ -13,6 +13,7 @@ DAY_FORMATS = (
 )  # fmt: skip
 _WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
 _CLOCK = r",?[ T](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([AaPp])\.?[Mm]\b)?.*$"
+_VERSION = r"^[0-9]\.[0-9]+\.[0-9]{2}$|^[0-9]{2}\.[0-9]\.[0-9]{2}$"  # such as 1.2.10
 #: A quick test that every date in one of the `DAY_FORMATS` passes.
 LIKE_A_DATE = (
     rf"^{_WEEKDAY}(?:[0-9]{{1,4}}[-/. ][[:alnum:]]|[A-Za-z]{{3,9}}[-/. ]+[0-9]{{1,2}}[-/., ])"
@@ -36,7 +37,8 @@ def parse_days(days: pl.Series, day_format: str) -> pl.Series:
     if "%d" not in day_format and "%j" not in day_format:  # a month stands for its first day
         slashed, day_format = slashed + "/01", day_format + "/%d"
     dates = slashed.str.to_date(day_format, strict=False)
-    return dates.set(dates.dt.year().fill_null(0) < 1000, None)  # %Y also takes two digits
+    is_short_year = dates.dt.year().fill_null(0) < 1000  # which %Y takes too
+    return dates.set(is_short_year | days.str.contains(_VERSION).fill_null(False), None)
 
 
 def parse_times(text: pl.Series, day_formats: Sequence[str]) -> pl.Series:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ _FEWEST_STRAYS = 2
 _PLACEHOLDERS = 3  # so few words, such as "ERROR", may fill up to half of a measure
 _WIDEST_SCALE = 20  # whole numbers within this range may be answers, like the words beside them
 _EXAMPLES_SHOWN = 3
+_FEWEST_STEPS = 2**24  # that floats must tell apart within a range, as float32 would
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Hints:
     expected: Mapping[str, Expectation] = field(default_factory=dict)
     decimal: str | None = None
     date_format: str | None = None
-    #: Says by a column's name whether its text stays text even if it spells dates.
-    keeps_text: Callable[[str], bool] = lambda name: False
+    #: Says by a column's name whether its values are to be compared, be they dates or keys.
+    is_asked_for: Callable[[str], bool] = lambda name: False
     #: Whether a column is of the expected kind whatever it holds, as in a stream.
     keeps_kinds: bool = False
 
@@ -69,11 +71,12 @@ def _kind(name: str, census: Census, expected: Expectation | None, hints: Hints)
     strays = census.present - census.dates
     if Trait.TIMESTAMP in census.traits and not strays:
         return "timestamp"
-    if census.dates and strays <= _STRAY_SHARE * census.present and not hints.keeps_text(name):
+    if census.dates and strays <= _STRAY_SHARE * census.present and not hints.is_asked_for(name):
         return "timestamp"
     if not census.present:
         return "numeric"
-    return "numeric" if _is_measure(census) else "categorical"
+    is_label = _is_boolean(census) or _is_code(census, hints.is_asked_for(name))
+    return "numeric" if not is_label and _is_mostly_numbers(census) else "categorical"
 
 
 def _can_be(census: Census, expected: Expectation) -> bool:
@@ -89,9 +92,7 @@ def _can_be(census: Census, expected: Expectation) -> bool:
     return expected.kind == "timestamp" and census.dates > 0
 
 
-def _is_measure(census: Census) -> bool:
-    if _is_boolean(census) or _is_code(census):
-        return False
+def _is_mostly_numbers(census: Census) -> bool:
     strays = census.present - census.numbers
     if strays >= census.numbers:
         return False
@@ -107,10 +108,17 @@ def _is_boolean(census: Census) -> bool:
     return census.truths > 0 and is_bit
 
 
-def _is_code(census: Census) -> bool:
+def _is_code(census: Census, is_asked_for: bool) -> bool:
     """Are its numbers names, which must be kept whole?"""
-    signs = Trait.LEADING_ZERO | Trait.WIDE | Trait.DECLARED_TEXT
-    return bool(census.traits & signs) and Trait.FRACTION not in census.traits
+    is_whole = Trait.FRACTION not in census.traits
+    if census.numerals and Trait.TYPED_NUMBER not in census.traits:
+        # Its source calls it text, which stands unless it is plainly a measure.
+        return is_whole or len(census.numerals) < EXAMPLES
+    if Trait.WIDE in census.traits and is_whole:
+        # Keys tell nothing by their size. So those that one compares must be amounts, if they can.
+        steps = (census.high - census.low) / math.ulp(max(-census.low, census.high))
+        return not is_asked_for or steps < _FEWEST_STEPS
+    return is_whole and Trait.LEADING_ZERO in census.traits
 
 
 def _decimal_marks(
@@ -143,6 +151,7 @@ def _as_numbers(census: Census, decimal: str) -> Reading:
         "numeric",
         Expectation("numeric") if census.present or Trait.UNCOUNTED in census.traits else None,
         decimal=decimal,
+        has_mixed_sources=Trait.USUAL_POINT in census.traits and Trait.EITHER_MARK in census.traits,
         is_boolean=is_bit and census.truths > 0,
         is_float32=Trait.FLOAT32 in census.traits,
         unit="s" if Trait.DURATION in census.traits else None,
@@ -153,9 +162,11 @@ def _as_numbers(census: Census, decimal: str) -> Reading:
 def _as_labels(census: Census, expected: Expectation | None) -> Reading:
     has_numbers = census.numbers > 0 or Trait.UNCOUNTED in census.traits
     is_boolean = _is_boolean(census) and not census.words
+    are_whole = not census.traits & (Trait.FRACTION | Trait.POINT)
     kept = _answers(census)
     if expected and expected.kind == "categorical":
         is_boolean = expected.is_boolean
+        are_whole = expected.are_whole
         kept = expected.kept | (ALWAYS_LABELS if expected.has_missing else kept)
     dropped = sorted(census.missing_words.keys() - kept)
     shown = " and ".join(map(wording.quoted, dropped[:_EXAMPLES_SHOWN]))
@@ -165,11 +176,13 @@ def _as_labels(census: Census, expected: Expectation | None) -> Reading:
         has_missing=bool(census.empty or dropped),
         is_boolean=is_boolean,
         takes_numbers=is_boolean or has_numbers,
+        are_whole=are_whole or is_boolean,
     )
     return Reading(
         "categorical",
         expectation,
         is_boolean=is_boolean and has_numbers,
+        are_whole=expectation.are_whole and Trait.POINT in census.traits,
         is_untidy=Trait.UNTIDY in census.traits,
         kept=kept,
         note=f"the label {shown} is read as missing" if dropped else None,

@@ -10,11 +10,13 @@ MISSING = frozenset({
     "#n/a", "#na", "(null)", "(blank)", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".",
 })  # fmt: skip
 TRUTHS = ("false", "true")
+#: Some programs write 09:30:00 as 09:30:00.000000.
+IDLE_FRACTION = r"^([0-9]+:[0-9]{2}:[0-9]{2})(?:\.0+|(\.[0-9]*[1-9])0+)$"
 
 
 def tidied(text: pl.Series) -> pl.Series:
     """Text without the padding, Unicode forms and spellings that do not tell labels apart."""
-    label = pl.first().str.strip_chars().str.normalize("NFC")
+    label = pl.first().str.strip_chars().str.normalize("NFC").str.replace(IDLE_FRACTION, "$1$2")
     lower = label.str.to_lowercase()
     tidy = pl.when(lower.is_in(TRUTHS)).then(lower).otherwise(label)
     return text.to_frame().select(tidy).to_series()

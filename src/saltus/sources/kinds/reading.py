@@ -30,6 +30,8 @@ class Expectation:
     is_boolean: bool = False
     #: Whether a number may be one of its labels.
     takes_numbers: bool = False
+    #: Whether such labels have no decimals, so that 7.0 is 7.
+    are_whole: bool = False
 
     @classmethod
     def of_labels(cls, labels: Sequence[str], has_missing: bool) -> Expectation:
@@ -41,8 +43,10 @@ class Expectation:
         names = pl.Series(values=labels, dtype=pl.String)
         kept = frozenset(names.filter(as_labels(names, ()).ne_missing(names)))
         is_boolean = set(labels) <= set(TRUTHS)
-        has_numbers = names.cast(pl.Float64, strict=False).is_finite().any()
-        return cls("categorical", kept, has_missing, is_boolean, is_boolean or bool(has_numbers))
+        numerals = names.filter(names.cast(pl.Float64, strict=False).is_finite())
+        takes_numbers = is_boolean or len(numerals) > 0
+        are_whole = not numerals.str.contains(".", literal=True).any()
+        return cls("categorical", kept, has_missing, is_boolean, takes_numbers, are_whole)
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,15 @@ class Reading:
     #: What this column, as a reference's, tells of a sample's; nothing if it has no values.
     expectation: Expectation | None
     decimal: str = "."
+    #: Whether `decimal` is only for those of its sources that have no usual mark.
+    has_mixed_sources: bool = False
     #: Whether false and true are the same values as 0 and 1.
     is_boolean: bool = False
     #: Whether some of the numbers have only that precision, so that all are compared in it.
     is_float32: bool = False
     is_untidy: bool = False
+    #: Whether the label 7.0 is 7.
+    are_whole: bool = False
     kept: frozenset[str] = frozenset()
     day_formats: tuple[str, ...] = ()
     unit: str | None = None
@@ -68,7 +76,8 @@ class Reading:
         """A batch as a column of this kind. A value that is not of it is missing."""
         column = raw.text if isinstance(raw, Untyped) else raw
         if self.kind == "numeric":
-            return self._numbers(column)
+            usual = raw.decimal if isinstance(raw, Untyped) and self.has_mixed_sources else None
+            return self._numbers(column, usual or self.decimal)
         if self.kind == "nested":
             return opaque(len(column))
 
@@ -77,34 +86,33 @@ class Reading:
         series = pl.Series(column) if isinstance(column, np.ndarray) else column
         return self._labels(series) if self.kind == "categorical" else self._times(series)
 
-    def _numbers(self, column: Column) -> Column:
+    def _numbers(self, column: Column, decimal: str) -> Column:
         if not isinstance(column, np.ndarray) and kind_of(column) != "numeric":
-            column = self._parsed(column.cast(str))
+            column = self._parsed(column.cast(str), decimal)
         if self.is_float32:
             with np.errstate(over="ignore"):
                 return np.asarray(for_counting(column), np.float32)
         return column
 
-    def _parsed(self, text: pl.Series) -> pl.Series:
+    def _parsed(self, text: pl.Series, decimal: str) -> pl.Series:
         from saltus.sources.kinds.labels import TRUTHS, tidied
         from saltus.sources.kinds.numbers import parse_numbers
 
         if self.is_boolean:
             text = tidied(text).replace(TRUTHS, ("0", "1"))
-        return parse_numbers(text, self.decimal)
+        return parse_numbers(text, decimal)
 
     def _labels(self, column: pl.Series) -> pl.Series:
-        from saltus.sources.kinds.labels import as_labels, spelled
+        from saltus.sources.kinds.labels import TRUTHS, as_labels, spelled
 
         if kind_of(column) == "numeric":
             is_exact = column.dtype.is_integer()
             column = spelled(column if is_exact else type(column)(for_counting(column)))
         elif self.is_untidy or kind_of(column) != "categorical":
             column = as_labels(column.cast(str), self.kept)
-        if self.is_boolean:
-            truths = {"0": "false", "0.0": "false", "1": "true", "1.0": "true"}
-            return column.cast(str).replace(truths)
-        return column
+        if self.are_whole:
+            column = column.cast(str).str.replace(r"^(-?[0-9]+)\.0$", "$1")
+        return column.cast(str).replace(("0", "1"), TRUTHS) if self.is_boolean else column
 
     def _times(self, column: pl.Series) -> pl.Series:
         import polars as pl

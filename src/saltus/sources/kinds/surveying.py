@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -53,6 +52,7 @@ def _of_numbers(column: Column) -> Census:
     if not len(present):
         return Census(empty=len(values), traits=traits)
 
+    traits |= Trait.TYPED_NUMBER
     low, high = float(present.min()), float(present.max())
     if not may_be_wide(column):
         traits |= Trait.FRACTION if np.any(present != np.rint(present)) else Trait(0)
@@ -79,8 +79,7 @@ def _of_others(column: pl.Series) -> Census:
         return Census(empty=empty, dates=present, traits=Trait.TIMESTAMP)
     if kind_of(column) == "nested":
         return Census(traits=Trait.NESTED)
-    census = census_of_text(column)
-    return replace(census, traits=census.traits | Trait.DECLARED_TEXT) if census.numbers else census
+    return census_of_text(column)
 
 
 def _traits_of_type(column: Column) -> Trait:

@@ -9,13 +9,15 @@ import polars as pl
 from saltus.sources.columns import RawColumn, Untyped
 from saltus.sources.kinds import dates
 from saltus.sources.kinds.census import EXAMPLES, FLOAT_LIMIT, Census, Trait
-from saltus.sources.kinds.labels import MISSING, TRUTHS, is_missing_word, tidied
+from saltus.sources.kinds.labels import IDLE_FRACTION, MISSING, TRUTHS, is_missing_word, tidied
 from saltus.sources.kinds.numbers import EITHER_MARK, parse_styled
 
 _LIKE_A_NUMBER = r"^[^A-Za-z:/]*([0-9]([eE][-+]?[0-9])?|(?i:inf(inity)?))[^A-Za-z:/]*$"
 _SPECIAL_WORDS = "|".join(map(pl.escape_regex, sorted({*MISSING, *TRUTHS})))
 #: All other text is a word that needs no tidying.
-_NEEDS_A_LOOK = rf"^ | $|[^ -~]|^(?i:{_SPECIAL_WORDS})$|{_LIKE_A_NUMBER}|{dates.LIKE_A_DATE}"
+_NEEDS_A_LOOK = (
+    rf"^ | $|[^ -~]|^(?i:{_SPECIAL_WORDS})$|{_LIKE_A_NUMBER}|{IDLE_FRACTION}|{dates.LIKE_A_DATE}"
+)
 _LEADING_ZERO = r"^'?0[0-9]+$"
 _FIRST_CELLS = 1000  # which nearly always show what the rest would
 _MARKS = {".": Trait.POINT, ",": Trait.COMMA}
@@ -25,7 +27,7 @@ def survey_cells(cells: Untyped) -> tuple[Census, RawColumn]:
     """As `census_of_text`, but quick for plain numbers, which are returned as such."""
     text = cells.text
     census = Census(
-        empty=text.null_count(), traits=Trait(0) if cells.decimal else Trait.EITHER_MARK
+        empty=text.null_count(), traits=Trait.USUAL_POINT if cells.decimal else Trait.EITHER_MARK
     )
     values = text.cast(pl.Float64, strict=False).fill_nan(None)
     by_point, rest = _plain_numbers(text, values, ".")
@@ -34,7 +36,7 @@ def survey_cells(cells: Untyped) -> tuple[Census, RawColumn]:
         by_comma, rest = _plain_numbers(rest, with_points.fill_nan(None), ",")
         census += by_comma
     if len(rest):
-        census += census_of_text(rest)
+        census += replace(census_of_text(rest), numerals=())
     is_code = by_point.traits & (Trait.LEADING_ZERO | Trait.WIDE)
     is_plain = by_point.numbers and not (census.present or is_code)
     return census + by_point, values if is_plain else cells
@@ -73,11 +75,15 @@ def are_wide(integers: pl.Series) -> bool:
 
 
 def _words(counted: pl.DataFrame) -> Census:
-    # Among many words the first few nearly always differ, which spares finding all distinct ones.
-    first = counted["text"].bottom_k(EXAMPLES)
+    return Census(words=_rows(counted), examples=_first_few(counted["text"]))
+
+
+def _first_few(text: pl.Series) -> tuple[str, ...]:
+    # Among many values the first few nearly always differ, which spares finding all distinct ones.
+    first = text.bottom_k(EXAMPLES)
     if first.n_unique() < len(first):
-        first = counted["text"].unique().bottom_k(EXAMPLES)
-    return Census(words=_rows(counted), examples=tuple(sorted(first)))
+        first = text.unique().bottom_k(EXAMPLES)
+    return tuple(sorted(first))
 
 
 def _missing_words(counted: pl.DataFrame) -> tuple[Census, pl.Series]:
@@ -110,7 +116,8 @@ def _numbers(counted: pl.DataFrame) -> tuple[Census, pl.Series]:
     if by_comma.count() < values.count():
         traits |= Trait.POINT
     unclear = cast(str | None, likely["text"].filter(by_point != by_comma).min())
-    census = replace(census, numbers=_rows(numbers), traits=traits, unclear_number=unclear)
+    census = replace(census, numbers=_rows(numbers), numerals=_first_few(numbers["text"]))
+    census = replace(census, traits=traits, unclear_number=unclear)
     return census, is_number.scatter(is_number.arg_true(), values.is_not_null())
 
 

@@ -16,6 +16,7 @@ from saltus.sources.parts.spool import Chunk, Spool, Store
 from saltus.sources.parts.streams import arrow_chunks
 
 _TABLE_NAME = re.compile(r'(\w+|"[^"]+")(\.(\w+|"[^"]+"))*')
+_SPACED_NAME = re.compile(r"(?i)(?!(select|with|table|values)\b)\w+([ -]\w+){1,2}")
 _CONNECT_SECONDS = 5
 
 
@@ -27,6 +28,8 @@ def _read(query: Query, wanted: Wanted, notes: Notes) -> Iterator[Chunk]:
     sql = query.sql.strip().rstrip(";")
     if _TABLE_NAME.fullmatch(sql):
         sql = f"SELECT * FROM {sql}"
+    elif _SPACED_NAME.fullmatch(sql):
+        sql = f'SELECT * FROM "{sql}"'
     is_sqlite = query.uri.startswith("sqlite:")
     driver = import_extra(f"adbc_driver_{'sqlite' if is_sqlite else 'postgresql'}.dbapi", "sql")
     address = _sqlite_address(query.uri) if is_sqlite else _postgresql_address(query.uri)
@@ -57,8 +60,9 @@ def _as_cells(cursor: Any, sql: str) -> Iterator[Chunk]:
 
 
 def _sqlite_address(uri: str) -> str:
-    """Read-only, so that a mistyped path creates no file."""
     path = Path(re.sub("^sqlite:/{0,3}", "", uri)).expanduser()
+    if not path.is_file():
+        raise InputError(f"cannot read {uri}: there is no file {path.resolve()}")
     return f"{path.resolve().as_uri()}?mode=ro"
 
 

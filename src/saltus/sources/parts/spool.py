@@ -128,7 +128,7 @@ class Spool(Part):
             absent = pl.repeat(None, rows, eager=True)
             batch: dict[str, RawColumn] = {}
             for name in names:
-                column = frame.get_column(name, default=absent)
+                column = frame.get_column(name, default=absent).alias("")
                 batch[name] = Untyped(column, untyped[name]) if name in untyped else column
             yield batch
 

@@ -55,7 +55,9 @@ def from_polars(series: pl.Series) -> RawColumn:
     """A series in one of the few types that the rest knows."""
     import polars as pl
 
-    dtype = series.dtype
+    series, dtype = series.alias(""), series.dtype  # Polars takes a name like ^a$ for a pattern
+    if dtype == pl.Time:  # which text cannot tell from a label
+        return series.dt.to_string("%H:%M:%S%.f")
     if isinstance(dtype, pl.BaseExtension):
         series = series.ext.storage()
         return Untyped(series) if series.dtype == pl.String else from_polars(series)
@@ -87,18 +89,26 @@ def from_objects(items: Sequence[Any]) -> RawColumn:
             return numbers
 
     require_polars()
-    import polars as pl
 
     if types - {str, bool}:
         items = [*map(_as_plain, items)]
         types = set(map(type, items)) - {type(None)}
     for family in (str, _TRUTHS, datetime.datetime, datetime.timedelta, datetime.time):
         if all(issubclass(t, family) for t in types):
-            return pl.Series(values=items, strict=False)
+            return from_polars(_series_of(items))
     if not all(issubclass(t, Real | Decimal | str | _TRUTHS | datetime.date) for t in types):
         return opaque(len(items))
     texts = [None if item is None else str(item) for item in items]
-    return Untyped(pl.Series(values=texts, dtype=pl.String))
+    return Untyped(_series_of(texts))
+
+
+def _series_of(items: Sequence[Any]) -> pl.Series:
+    import polars as pl
+
+    try:
+        return pl.Series(values=items, strict=False)
+    except UnicodeEncodeError:  # half of a surrogate pair, as a file's name may hold
+        return pl.Series(values=[item and item.encode(errors="replace").decode() for item in items])
 
 
 def _as_plain(item: Any) -> Any:
