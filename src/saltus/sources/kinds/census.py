@@ -68,8 +68,9 @@ class Census:
 
     @property
     def is_disputed(self) -> bool:
-        """Are there other values beside numbers that were not counted?"""
-        return Trait.UNCOUNTED in self.traits and self.present > self.numbers
+        """Is there text, or anything else, beside numbers that were not counted?"""
+        has_others = self.present > self.numbers or bool(self.numerals)
+        return Trait.UNCOUNTED in self.traits and has_others
 
     def __add__(self, other: Census) -> Census:
         return Census(
