@@ -9,11 +9,13 @@ from saltus.basics.version import __version__ as __version__
 _HOMES = {
     "Alarm": "monitoring.events",
     "Blocks": "partitions.boxes",
+    "Checked": "drift.results",
     "Clause": "partitions.clauses",
     "Compared": "drift.results",
     "Condition": "basics.guarantees",
     "Density": "densities.density",
     "Divergence": "inference.result",
+    "DriftError": "errors",
     "File": "sources.locations",
     "Guarantees": "basics.guarantees",
     "InputError": "errors",
@@ -50,8 +52,10 @@ if TYPE_CHECKING:
     from saltus.drift.information import mutual_information as mutual_information
     from saltus.drift.reference import Reference as Reference
     from saltus.drift.report import Report as Report
+    from saltus.drift.results import Checked as Checked
     from saltus.drift.results import Compared as Compared
     from saltus.drift.results import Skipped as Skipped
+    from saltus.errors import DriftError as DriftError
     from saltus.errors import InputError as InputError
     from saltus.errors import InputTypeError as InputTypeError
     from saltus.inference.distributions import Movement as Movement

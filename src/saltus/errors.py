@@ -1,4 +1,4 @@
-"""The errors that bad input raises."""
+"""The errors that bad input raises, and that of a failed gate."""
 
 from collections.abc import Collection
 
@@ -14,3 +14,18 @@ class InputTypeError(InputError, TypeError):
 def require_choice(argument: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{argument} must be one of {', '.join(choices)}; got {value!r}")
+
+
+class DriftError(AssertionError):
+    """A report has failed its gate.
+
+    Attributes:
+        findings: A line for each reason, the gravest first.
+    """
+
+    def __init__(self, findings: list[str]) -> None:
+        super().__init__(findings)
+        self.findings = findings
+
+    def __str__(self) -> str:
+        return "\n  ".join(["the data has failed its gate:", *self.findings])

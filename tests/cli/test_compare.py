@@ -2,7 +2,10 @@ import json
 import subprocess
 import sys
 
+import polars as pl
 import pytest
+
+import saltus
 
 
 def test_table_and_json(run, flights):
@@ -23,10 +26,10 @@ def test_fail_on(level, status, run, flights):
     assert run("compare", flights[0], "--against", flights[1], *options).returncode == status
 
 
-@pytest.mark.parametrize(("level", "status"), [("unclear", 1), ("minor", 0)])
-def test_too_few_rows_fail_only_the_strictest_gate(level, status, run, tmp_path):
+@pytest.mark.parametrize("level", ["unclear", "major"])
+def test_too_few_rows_fail_any_gate(level, run, tmp_path):
     (path := tmp_path / "few.csv").write_text("x\n1.5\n2.5\n4.5\n")
-    assert run("compare", path, "--against", path, "--fail-on", level).returncode == status
+    assert run("compare", path, "--against", path, "--fail-on", level).returncode == 1
 
 
 def test_bad_input_is_one_line_and_status_2(run, flights):
@@ -51,3 +54,52 @@ def test_help_imports_no_heavy_library(option):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "numba", "scipy", "polars", "matplotlib"}
+
+
+@pytest.mark.parametrize(("level", "status"), [("minor", 1), ("major", 0)])
+def test_a_closed_pipe_leaves_the_gate_its_status(level, status, flights):
+    command = [sys.executable, "-m", "saltus", "compare", flights[0], "--against", flights[1]]
+    options = ["--json", "--columns", "air_time", "--fail-on", level]
+    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == status
+
+
+@pytest.mark.parametrize("failure", [ZeroDivisionError, EOFError, BaseException])
+def test_an_unforeseen_failure_is_status_2(failure, run, flights, monkeypatch):
+    def fail(*arguments, **options):
+        raise failure("oops")
+
+    monkeypatch.setattr(saltus, "compare", fail)
+    result = run("compare", flights[0], "--against", flights[1])
+    assert (result.returncode, "Traceback" in result.stderr) == (2, False)
+
+
+def test_a_column_with_no_name(run, tmp_path):
+    table = pl.DataFrame({"g": ["u", "v"] * 100}).with_columns(pl.Series("", ["p", "q"] * 100))
+    table.write_parquet(path := tmp_path / "t.parquet")
+    assert run("compare", path, "--against", path, "--by", "g").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "fit data -o data/a.csv",
+        "compare data/?.csv --against b.csv --html data/a.csv",
+        "compare b.csv --against data --html link.csv",
+        "compare b.csv --against b.csv --rules saltus.toml --html saltus.toml",
+        "compare data --against b.csv --history data/runs",
+        "density b.csv --column x --plot b.csv",
+        "watch b.csv --against data --state b.csv",
+    ],
+)
+def test_no_output_overwrites_an_input(command, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    contents = {"data/a.csv": "x\n" + "1\n2\n" * 50, "b.csv": "x\n1\n2\n", "saltus.toml": ""}
+    for name, content in contents.items():
+        (tmp_path / name).write_text(content)
+    (tmp_path / "link.csv").symlink_to("data/a.csv")
+    result = run(*command.split())
+    assert (result.returncode, "choose another" in result.stderr) == (2, True)
+    assert {name: (tmp_path / name).read_text() for name in contents} == contents

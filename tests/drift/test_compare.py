@@ -54,7 +54,7 @@ def test_columns_that_cannot_be_compared_say_why(rng):
     expected = {
         "row": "identifier", "user_id": "identifier", "token": "identifier", "comment": "free text",
         "day": "timestamp", "written": "timestamp", "empty": "no values", "retyped": "holds text",
-        "only500": "only in the sample", "only0": "only in the reference",
+        "only500": "only in the sample", "only0": "absent from the sample",
     }  # fmt: skip
     for name, reason in expected.items():
         assert reason in report[name].reason

@@ -36,7 +36,7 @@ def test_a_shift_among_repeated_rows_is_found(case, rng):
 def test_a_key_is_found_named_and_not_graded(key, rng):
     sample, reference = panel(rng, 0, key=key), panel(rng, 0, key=key)
     report = saltus.compare(sample, reference)
-    assert (report.cluster, report[key].verdict) == (key, "skipped")
+    assert (report.cluster, type(report[key])) == (key, saltus.Checked)
     assert f"share {key}" in repr(report)
     assert report["plan"].effective_size == pytest.approx((400, 400), rel=0.3)
     assert saltus.compare(sample, saltus.Reference.fit(reference)).to_dict() == report.to_dict()

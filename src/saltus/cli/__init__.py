@@ -9,12 +9,13 @@ import saltus
 from saltus.cli.compare import compare
 from saltus.cli.density import density
 from saltus.cli.fit import fit
-from saltus.cli.options import tell
+from saltus.cli.history import history
+from saltus.cli.output import tell
 from saltus.cli.watch import watch
-from saltus.errors import InputError
+from saltus.errors import DriftError, InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (compare, fit, density, watch):
+for command in (compare, fit, density, watch, history):
     app.command()(command)
 
 
@@ -34,11 +35,29 @@ def _options(
 
 
 def main() -> None:
+    """The status is 1 for a failed gate alone, and 2 for any failure of the job itself."""
     for stream in (sys.stdout, sys.stderr):  # an ASCII terminal gets "?" for an arrow
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+        if stream is not None:
+            stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(windows_expand_args=False)  # which would expand a glob even in quotes
-    except (InputError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        tell(f"saltus: {error.filename}: {error.strerror}" if named else f"saltus: {error}")  # type: ignore[union-attr]
+    except DriftError as failure:
+        for line in str(failure).splitlines():
+            tell(line if line.startswith(" ") else f"saltus: {line}")
+        sys.exit(1)
+    except SystemExit as ending:  # Click and Rich use 1 for failures of their own
+        sys.exit(2 if ending.code == 1 else ending.code)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BaseException as error:  # a panic in Polars is no Exception
+        tell(f"saltus: {_in_one_line(error)}")
         sys.exit(2)
+
+
+def _in_one_line(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    cause = str(error).partition("\n")[0]
+    return f"an unforeseen failure, which is worth reporting: {type(error).__name__}: {cause}"

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import saltus
-from saltus.cli import options
+from saltus.cli import options, output
 from saltus.errors import InputError
 
 Level = StrEnum("Level", ["unclear", "minor", "moderate", "major"])
@@ -30,9 +30,7 @@ def compare(
     columns: options.Columns = None,
     exclude: options.Exclude = None,
     as_json: options.AsJson = False,
-    html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a page with charts.")
-    ] = None,
+    html: options.Html = None,
     weights: options.Weights = None,
     counts: options.Counts = None,
     cluster: options.Cluster = None,
@@ -45,7 +43,15 @@ def compare(
         bool, typer.Option("--joint", help="Also compare all columns at once.")
     ] = False,
     fail_on: Annotated[
-        Level | None, typer.Option(help="Exit with status 1 at this verdict or a graver one.")
+        Level | None, typer.Option(help="Exit with status 1 if a change is, or may be, so grave.")
+    ] = None,
+    rules: options.Rules = None,
+    history: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Keep the results here, run by run.")
+    ] = None,
+    label: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="The run's name or date. It replaces one of that name."),
     ] = None,
     dependence: Annotated[
         Dependence, typer.Option(help="'none' treats rows as independent.")
@@ -55,12 +61,14 @@ def compare(
     source: options.Source,
 ) -> None:
     """Rank a table's columns by how far they have moved from a reference."""
-    from saltus.render.records import VERDICTS
     from saltus.render.terminal import report_view
 
     if sample == against == "-":
         raise InputError("only one of the sample and the reference can be standard input")
-    options.require_distinct(html, sample, against)
+    if label is not None and history is None:
+        raise InputError("--label names a run in a history, so it needs --history")
+    output.require_apart([html], [sample, against, rules])
+    output.require_outside(history, [sample, against])
     with options.scheduler(scheduler):
         report = saltus.compare(
             options.data(sample, query, source),
@@ -74,14 +82,15 @@ def compare(
             by=options.names(by),
             every=every,
             dependence=dependence,
+            rules=rules,
         )
+    if history:
+        report.to_history(history, label)
     if html:
         report.to_html(html)
     if as_json:
-        options.print_json(report.to_dict())
+        output.print_json(report.to_dict())
     else:
-        options.show(report_view(report.to_dict(), shutil.get_terminal_size((120, 24)).columns))
-    if fail_on and not report.compared:
-        raise InputError("no column could be compared, so --fail-on cannot pass")
-    if fail_on and VERDICTS.index(report.verdict) >= VERDICTS.index(fail_on):
-        raise typer.Exit(1)
+        output.show(report_view(report.to_dict(), shutil.get_terminal_size((120, 24)).columns))
+    if fail_on or rules:
+        report.check(fail_on and fail_on.value)

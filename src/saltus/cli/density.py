@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import saltus
-from saltus.cli import options
+from saltus.cli import options, output
 from saltus.errors import InputError
 
 
@@ -35,6 +35,7 @@ def density(
     from saltus.sources.kinds.reading import Expectation
     from saltus.sources.names import find_name, name_filter
 
+    output.require_apart([plot], [file])
     with options.scheduler(scheduler):
         data = options.data(file, query, source)
         table = open_table(data, "FILE", name_filter(column), {column: Expectation("numeric")})
@@ -43,7 +44,7 @@ def density(
     if not estimate.count:
         raise InputError(f"column {name!r} has only missing values")
     for note in (*table.notes, *table.only(name).column_notes.values()):
-        options.tell(note)
+        output.tell(note)
 
     if plot:
         from saltus.render.style import figure_file
@@ -54,6 +55,6 @@ def density(
 
     overview = density_overview(estimate.distribution, estimate.summary)
     if as_json:
-        options.print_json(density_record(overview, name))
+        output.print_json(density_record(overview, name))
     else:
-        options.show(density_view(overview, name))
+        output.show(density_view(overview, name))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import saltus
-from saltus.cli import options
+from saltus.cli import options, output
 
 
 @options.reads_files
@@ -17,7 +17,7 @@ def fit(
             metavar="FILE", help="A file, glob, folder or database; - for standard input."
         ),
     ],
-    output: Annotated[
+    path: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="Such as reference.saltus.")
     ],
     query: options.SqlQuery = None,
@@ -32,6 +32,7 @@ def fit(
     joint: Annotated[
         bool, typer.Option("--joint", help="Keep a sample of raw rows, for compare --joint.")
     ] = False,
+    rules: options.Rules = None,
     scheduler: options.Scheduler = None,
     *,
     source: options.Source,
@@ -39,7 +40,7 @@ def fit(
     """Save a small summary of a table, to compare with later."""
     from saltus.basics import wording
 
-    options.require_distinct(output, file)
+    output.require_apart([path], [file, rules])
     with options.scheduler(scheduler):
         reference = saltus.Reference.fit(
             options.data(file, query, source),
@@ -50,14 +51,20 @@ def fit(
             counts=counts,
             cluster=cluster,
             by=options.names(by),
+            rules=rules,
         )
-    reference.save(output)
+    reference.save(path)
     lines = [
         f"Saved {wording.plural(len(reference.marginals), 'column')} of "
-        f"{wording.plural(reference.rows, 'row')} to {output}.",
+        f"{wording.plural(reference.rows, 'row')} to {path}.",
         *reference.notes,
         *(f"{name}: {note}" for name, note in reference.column_notes.items()),
-        *(f"{name} is skipped: {reason}" for name, reason in reference.skipped.items()),
+        *(f"{name} is not graded: {reason}" for name, reason in reference.skipped.items()),
     ]
+    if reference.kept_rows is not None:
+        rows = wording.plural(len(reference.kept_rows), "raw row")
+        lines.append(
+            f"With --joint, the file holds {rows}, labels in clear. Share it as you would the data."
+        )
     for line in lines:
-        options.tell(line)
+        output.tell(line)

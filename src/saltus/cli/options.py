@@ -1,25 +1,20 @@
-"""Options and output that several commands share."""
+"""Options that several commands share."""
 
 import csv
 import functools
 import inspect
-import json
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from saltus.errors import InputError
+from saltus.cli.output import drop_output
 from saltus.sources import progress
 from saltus.sources.locations import File, Query
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 Against = Annotated[
     str, typer.Option(metavar="REFERENCE", help="The reference: data, or a file from saltus fit.")
@@ -40,6 +35,10 @@ Counts = Annotated[
 ]
 Cluster = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="Rows that share this key are one draw.")
+]
+Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with charts.")]
+Rules = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A team's rules, such as saltus.toml.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Scheduler = Annotated[
@@ -70,8 +69,8 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
         try:
             with _progress_bar():
                 command(**arguments, source=functools.partial(File, **reading))
-        except BrokenPipeError:  # the reader has seen enough, as `head` does
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except BrokenPipeError:
+            drop_output()
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "source"]
     for name, (kind, text) in _READING.items():
@@ -132,28 +131,3 @@ def scheduler(address: str | None) -> AbstractContextManager[None]:
 def names(options: list[str] | None) -> list[str] | None:
     """Comma-separated names, where a name that holds a comma is quoted as in CSV."""
     return [name for row in csv.reader(options) for name in row if name] if options else None
-
-
-def require_distinct(output: Path | None, *inputs: str) -> None:
-    if output and output.exists() and any(Path(p).exists() and output.samefile(p) for p in inputs):
-        raise InputError(f"{output} is an input, and would be overwritten; choose another name")
-
-
-def tell(message: str) -> None:
-    from saltus.basics.wording import plain
-
-    typer.echo(plain(message), err=True)
-
-
-def print_json(record: dict[str, Any]) -> None:
-    typer.echo(json.dumps(record, indent=2, allow_nan=False))
-
-
-def show(view: "RenderableType") -> None:
-    """Print for a terminal or, in a pipe, without wrapping, so that a row stays on one line."""
-    from rich.console import Console
-
-    console = Console(width=None if sys.stdout.isatty() else 1000, highlight=False)
-    with console.capture() as capture:
-        console.print(view)
-    typer.echo("\n".join(line.rstrip() for line in capture.get().splitlines()))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import saltus
-from saltus.cli import options
+from saltus.cli import options, output
 from saltus.sources import progress
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ def watch(
     from saltus.sources.files.arrivals import arriving_lines
     from saltus.sources.parts.part import Notes
 
+    output.require_apart([state], [file, against])
     monitor = saltus.Monitor(
         options.data(against, against_query, source),
         run_length,
@@ -89,10 +90,10 @@ def watch(
         if checkpoint:
             checkpoint.save(monitor, session.place)
     for note in notes.sentences():
-        options.tell(note)
+        output.tell(note)
     rows = wording.plural(monitor.count, "row")
     bad = wording.plural(session.place.bad_lines, "bad line")
-    options.tell(f"Watched {rows}, with {bad}.")
+    output.tell(f"Watched {rows}, with {bad}.")
 
 
 @contextmanager
@@ -102,7 +103,7 @@ def _json_lines(session: "Session") -> Iterator["Show"]:
     def show(events: list[tuple[int, "Event"]]) -> None:
         for line, event in events:
             if isinstance(event, BadLine):
-                options.tell(f"line {line}: {event.reason}")
+                output.tell(f"line {line}: {event.reason}")
             else:
                 typer.echo(json.dumps(event.to_dict() | {"line": line}, allow_nan=False))
 

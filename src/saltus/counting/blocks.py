@@ -89,12 +89,16 @@ def _least_levels(segments: Ints, joining_levels: Ints, count: int) -> Ints:
     return np.asarray(np.argmax(apart < SEGMENT_BLOCKS, axis=1))
 
 
+def hashes_of(column: Column) -> Ints:
+    """64 bits for each value."""
+    if kind_of(column) == "categorical" and not isinstance(column, np.ndarray):
+        return hashing.of_labels(column)
+    return hashing.of_numbers(_exact_numbers(column))
+
+
 def cluster_hashes(keys: Column, start: int) -> Ints:
     """A hash of each row's key. A row with none, whose number is from `start`, stands alone."""
-    if kind_of(keys) == "categorical" and not isinstance(keys, np.ndarray):
-        hashes = hashing.of_labels(keys)
-    else:
-        hashes = hashing.of_numbers(_exact_numbers(keys))
+    hashes = hashes_of(keys)
     keyless = np.flatnonzero(is_missing(for_counting(keys)))
     hashes[keyless] = hashing.mixed((start + keyless).astype(np.uint64))
     return hashes

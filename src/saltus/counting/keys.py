@@ -56,7 +56,8 @@ def find_key(subsamples: Mapping[str, Subsample]) -> KeyColumn | None:
     named = named_keys(subsamples, _FEWEST_VALUES)
     if named:
         name = _outermost(named, subsamples)
-        return KeyColumn(name, _repeats(subsamples[name]).values >= MANY_VALUES, True)
+        is_certain = _repeats(subsamples[name]).values >= MANY_VALUES
+        return KeyColumn(name, is_certain, is_spread_like_keys(subsamples[name]))
     for key in _candidates(subsamples):
         if _makes_rows_alike(key.name, subsamples):
             return key
@@ -72,6 +73,21 @@ def named_keys(subsamples: Mapping[str, Subsample], fewest: int = MANY_VALUES) -
     }
     keys = [name for name, one in repeats.items() if one.are_of(fewest)]
     return sorted(keys, key=lambda name: -repeats[name].values)
+
+
+def is_spread_like_keys(subsample: Subsample) -> bool:
+    """True of labels, and of numbers with as many rows in each quarter of their range.
+
+    Keys are dealt in turn or at random, whereas a measure has a middle or a tail.
+    """
+    if not subsample.is_numeric:
+        return True
+    numbers = subsample.numbers.astype(np.float64)
+    quartiles = numbers[np.arange(1, 4) * len(numbers) // 4]
+    even = numbers[0] + (numbers[-1] - numbers[0]) * np.array([0.25, 0.5, 0.75])
+    # Three standard errors of a median, but no less than bursts and pauses would explain.
+    tolerance = max(1.5 / np.sqrt(subsample.distinct_count), 0.1)
+    return bool(np.abs(quartiles - even).max() <= tolerance * (numbers[-1] - numbers[0]))
 
 
 def is_usable(key: Subsample) -> bool:
@@ -152,10 +168,8 @@ def _is_serial_number(subsample: Subsample) -> bool:
     """Are its values nearly consecutive, with as many rows in each quarter of their range?"""
     numbers = subsample.numbers
     span = float(numbers[-1]) - float(numbers[0])
-    if not subsample.is_whole or subsample.distinct_count < _CONSECUTIVE * span:
-        return False
-    quartiles = numbers[np.arange(1, 4) * len(numbers) // 4]
-    return bool(np.abs((quartiles - numbers[0]) / span - [0.25, 0.5, 0.75]).max() < 0.1)
+    is_consecutive = subsample.is_whole and subsample.distinct_count >= _CONSECUTIVE * span
+    return is_consecutive and is_spread_like_keys(subsample)
 
 
 def _is_rounded(subsample: Subsample) -> bool:

@@ -8,10 +8,12 @@ from typing import Any
 from saltus.counting.designing import design_of, segmentation_of
 from saltus.counting.segments import PERIODS, Segmentation
 from saltus.drift.comparison import Comparison
+from saltus.drift.fitting import Screen
 from saltus.drift.reference import Reference, open_reference, wanted_columns
-from saltus.drift.report import Report
-from saltus.drift.results import Skipped
+from saltus.drift.report import IGNORED, Report
+from saltus.drift.results import Checked, Result, Skipped
 from saltus.drift.roles import RoleArgument, RoleOptions, role_notes
+from saltus.drift.rules import Rules, RulesArgument
 from saltus.drift.sides import Sides
 from saltus.errors import InputError, require_choice
 from saltus.inference.dependence import DEPENDENCE
@@ -36,6 +38,7 @@ def compare(
     by: Names = None,
     every: str | None = None,
     dependence: str = "auto",
+    rules: RulesArgument = None,
 ) -> Report:
     """Compare each column of a table with the same column of a reference.
 
@@ -55,6 +58,8 @@ def compare(
         every: Group the dates among `by` by "hour", "day", "week" or "month".
         dependence: "auto" allows for serial dependence, repeated rows and a key that it finds;
             "none" treats rows as independent.
+        rules: A TOML file, or its content as a mapping, with columns to ignore, declared kinds,
+            each column's own limits, and the gate that `Report.check` then applies.
 
     Raises:
         InputError: If a table cannot be read, or an option does not fit it.
@@ -70,52 +75,69 @@ def compare(
         if not listed(by):
             raise InputError("every needs by, the column of dates (--by)")
     options = RoleOptions.of(weights=weights, counts=counts, cluster=cluster)
-    sides = _open(sample, reference, columns, exclude, by, options)
+    team = Rules.of(rules)
+    sides = _open(sample, reference, columns, exclude, by, options, team)
+    header = list(dict.fromkeys([*sides.reference_header, *sides.sample.kinds]))
+    team.require_known(header)
     table = sides.sample
     by = find_names(by, table.kinds, "by")
-    partners, unpaired = _choose_columns(sides, columns, exclude, by)
+    partners, unpaired = _choose_columns(sides, columns, exclude, by, team)
 
     date_format = sample.date_format if isinstance(sample, File) else None
     segmentation = segmentation_of(table, by, every, date_format)
     shared = _shared_segments(sides.reference, segmentation)
     segmentation = segmentation and replace(segmentation, shared=tuple(shared))
     design = design_of(table, "sample", sides.sample_roles, segmentation)
-    fitted = sides.fitted(partners, screen=columns is None, joint=joint, by=list(shared.values()))
+    screen = Screen(is_for_report=True, is_on=columns is None, declared=team.kinds_of(partners))
+    fitted = sides.fitted(partners, screen=screen, joint=joint, by=list(shared.values()))
     if joint:
         fitted.rows_for_joint()  # fail before the sample is read
 
     comparison = Comparison(table, design, fitted, partners, dependence)
-    report = comparison.whole(unpaired, screen=columns is None)
+    report = comparison.whole(unpaired, screen)
     notes = role_notes(sides.sample_roles, sides.reference_roles) + report.notes
     notes += [f"sample: {note}" for note in table.notes]
     notes += [f"reference: {note}" for note in fitted.notes]
-    report = replace(report, notes=notes)
+    report = replace(report, notes=notes, header=header)
     if segmentation and report.compared:
         report = comparison.with_groups(report, shared)
     if joint and report.compared:
         report = replace(report, joint=comparison.jointly(report))
-    return report
+    return report.under(team)
 
 
 def _open(
-    sample: Any, reference: Any, columns: Names, exclude: Names, by: Names, options: RoleOptions
+    sample: Any,
+    reference: Any,
+    columns: Names,
+    exclude: Names,
+    by: Names,
+    options: RoleOptions,
+    rules: Rules,
 ) -> Sides:
     """The reference comes first, since it says how to read the sample."""
     needed = [*options.names, *listed(by)]
     named = set(listed(columns)) - set(listed(by))
-    base = open_reference(reference, wanted_columns(columns, exclude, needed), named)
+    base = open_reference(reference, wanted_columns(columns, exclude, needed), named, rules.kinds)
     if isinstance(base, Reference):
         needed += [*base.roles.named.values(), *([base.key.name] if base.key else [])]
     header = base.header if isinstance(base, Reference) else list(base.kinds)
     is_by_position = header == default_names(len(header))
     wanted = everything if is_by_position else wanted_columns(columns, exclude, needed)
-    return Sides.of(open_table(sample, "sample", wanted, base.expectations), base, options)
+    # Only the reference's kinds are declared outright, so that a change of kind can show.
+    labels = [
+        name for name, kind in rules.kinds_of(base.expectations).items() if kind == "categorical"
+    ]
+    expected = base.expectations | {
+        n: replace(base.expectations[n], takes_numbers=True) for n in labels
+    }
+    return Sides.of(open_table(sample, "sample", wanted, expected), base, options)
 
 
 def _choose_columns(
-    sides: Sides, columns: Names, exclude: Names, by: list[str]
-) -> tuple[dict[str, str], list[Skipped]]:
-    """The sample's name for each chosen column of the reference, and those on one side only."""
+    sides: Sides, columns: Names, exclude: Names, by: list[str], rules: Rules
+) -> tuple[dict[str, str], list[Result]]:
+    """The sample's name for each chosen column of the reference, and the results of the rest."""
     ours, theirs = sides.sample_columns(listed(columns)), sides.reference_columns(listed(columns))
     pairing = pair_columns(theirs, ours)
     if not pairing.partners:
@@ -127,17 +149,31 @@ def _choose_columns(
     offered = [*theirs, *pairing.only_in_sample]
     with_roles = [*sides.sample_roles.named.values(), *sides.reference_roles.named.values()]
     chosen = set(choose_names(dict.fromkeys([*offered, *with_roles]), columns, exclude))
+    ignored = rules.ignored_of(offered) & chosen
+    chosen -= ignored
     partners = {n: own for n, own in pairing.partners.items() if n in chosen and own not in by}
-    unpaired = [
-        Skipped(name, f"only in the {side}")
-        for side, names in (
-            ("sample", pairing.only_in_sample),
-            ("reference", pairing.only_in_reference),
-        )
-        for name in names
-        if name in chosen and name not in by
-    ]
-    return partners, unpaired
+
+    results: list[Result] = [Skipped(name, IGNORED) for name in ignored]
+    for name in chosen.intersection(pairing.only_in_sample) - set(by):
+        if columns is None:
+            was_left_out = match_names([name], sides.reference_header)
+            reason = "left out of the reference" if was_left_out else "new, and only in the sample"
+            results.append(Skipped(name, reason))
+        else:
+            results.append(Checked(name, None, "major", "absent from the reference"))
+    for name in chosen.intersection(pairing.only_in_reference):
+        results.append(_on_absent(name, sides))
+    return partners, results
+
+
+def _on_absent(name: str, sides: Sides) -> Result:
+    """The result of a reference's column that has no partner."""
+    reference = sides.reference
+    if match_names([name], sides.sample_roles.named.values()):
+        return Skipped(name, "it says how the sample's rows count")
+    if isinstance(reference, Reference) and name not in reference.marginals | reference.profiles:
+        return Skipped(name, reference.skipped[name])  # a file of version 1 kept nothing of it
+    return Checked(name, reference.kinds.get(name), "major", "absent from the sample")
 
 
 def _shared_segments(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from saltus.basics import wording
@@ -13,10 +13,14 @@ from saltus.counting.keys import KeyColumn, is_usable
 from saltus.counting.pairs import HistogramPair, count_against
 from saltus.counting.pilot import draw_subsamples
 from saltus.counting.segments import Key, in_order, label_of
+from saltus.counting.uniqueness import uniqueness_of_columns
+from saltus.drift.checks import check_column, check_rows
+from saltus.drift.fitting import Screen
 from saltus.drift.order import arrangement_of
+from saltus.drift.privacy import as_shown, rules_as_shown
 from saltus.drift.reference import Reference
 from saltus.drift.report import Report
-from saltus.drift.results import Compared, Skipped
+from saltus.drift.results import Checked, Compared, Result, Skipped
 from saltus.drift.screening import REPEATED_KEY
 from saltus.drift.structure import Structure
 from saltus.drift.verdicts import correct_for_many, judge_column, judge_jointly
@@ -69,25 +73,38 @@ class Comparison:
             return None
         return self._structure.prepare(name, self._counted[name].whole)
 
-    def whole(self, also_skipped: list[Skipped], screen: bool) -> Report:
-        """The report on the sample as a whole. With `screen`, a key that is found is skipped."""
-        key = self._structure.key
-        results: list[Compared | Skipped] = []
+    def whole(self, others: list[Result], screen: Screen) -> Report:
+        """The report on the sample as a whole, with the results of columns that have no partner."""
+        reference, key = self._reference, self._structure.key
+        for name, counted in self._counted.items():
+            is_personal = name in reference.personal
+            self._counted[name] = as_shown(counted, reference.as_saved(name), is_personal)
+
+        ungraded = dict(reference.skipped)
+        if key and key.is_identifier and screen.allows_skipping(key.name):
+            ungraded.setdefault(key.name, REPEATED_KEY)
+        results = [
+            *others,
+            *self._checked({n: ungraded[n] for n in self._partners if n in ungraded}),
+        ]
         for name in self._partners:
-            pair = self.pair(name)
-            if pair is None:
-                results.append(Skipped(name, self._why_uncounted(name)))
-            elif screen and key and key.name == name and key.is_identifier:
-                results.append(Skipped(name, REPEATED_KEY))
-            else:
-                results.append(self._judge(name, pair, self._notes_on_reading(name)))
-        ranked = _ranked([*results, *also_skipped], family=1)
+            if name not in ungraded:
+                pair = self.pair(name)
+                notes = self._notes_on_reading(name)
+                results.append(self._judge(name, pair, notes) if pair else self._retyped(name))
+
         roles = self._design.roles.cluster, self._reference.roles.cluster
         cluster = key.name if key else next(filter(None, roles), None)
         is_named = self._structure.is_clustered and cluster != Roles.name_of_added("cluster")
         cluster = cluster if is_named else None
         rows = self._design.size, self._reference.rows
-        return Report(ranked, *rows, cluster=cluster, notes=self._structure.notes())
+        return Report(
+            correct_for_many(results, family=1),
+            *rows,
+            duplicates=self._duplicates(),
+            cluster=cluster,
+            notes=self._structure.notes(),
+        )
 
     def with_groups(self, whole: Report, shared: Mapping[str, str]) -> Report:
         """The report with one for each segment, all tested as one family.
@@ -144,7 +161,8 @@ class Comparison:
             clusters = rows.clusters if structure.is_clustered else None
             is_natural = rows.in_natural_order and arrangement.is_serial
             sides.append(replace(rows, clusters=clusters, in_natural_order=is_natural))
-        return judge_jointly(sides[0], sides[1], "auto" if structure.is_sought else "none")
+        joint = judge_jointly(sides[0], sides[1], "auto" if structure.is_sought else "none")
+        return rules_as_shown(joint, {name: self._counted[name].whole for name in partners})
 
     def _arrangement(self) -> Arrangement:
         """The sample's, with the columns that were counted under the reference's names."""
@@ -157,7 +175,7 @@ class Comparison:
     def _group(self, pairs: dict[str, HistogramPair], family: int) -> Report:
         results = [self._judge(name, pair, notes=[]) for name, pair in pairs.items()]
         pair = next(iter(pairs.values()))
-        return Report(_ranked(results, family), pair.sample.rows, pair.reference.rows)
+        return Report(correct_for_many(results, family), pair.sample.rows, pair.reference.rows)
 
     def _judge(self, name: str, pair: HistogramPair, notes: list[str]) -> Compared | Skipped:
         is_present = pair.axis.cells.is_present
@@ -173,12 +191,35 @@ class Comparison:
         }
         return [f"in the {side}, {note}" for side, note in found.items() if note]
 
-    def _why_uncounted(self, name: str) -> str:
-        if name in self._reference.skipped:
-            return self._reference.skipped[name]
-        found = DESCRIPTIONS[self._table.kinds[self._partners[name]]]
-        expected = DESCRIPTIONS[self._reference.kinds[name]]
-        return f"the sample holds {found}, the reference {expected}"
+    def _checked(self, ungraded: Mapping[str, str]) -> Iterator[Result]:
+        """The results of the columns that are not graded, given what each is."""
+        profiles, kinds = self._reference.profiles, self._table.kinds
+        before = {}
+        for name, what in ungraded.items():
+            profile = profiles.get(name)
+            if profile and profile.kind != kinds[self._partners[name]]:
+                yield self._retyped(name)
+            elif profile and profile.uniqueness:
+                before[name] = profile.uniqueness
+            else:
+                yield Skipped(name, what)
+        now = uniqueness_of_columns(self._table, [self._partners[name] for name in before])
+        for name, reference in before.items():
+            sample = now[self._partners[name]]
+            yield check_column(name, profiles[name].kind, ungraded[name], sample, reference)
+
+    def _retyped(self, name: str) -> Checked:
+        found, expected = self._table.kinds[self._partners[name]], self._reference.kinds[name]
+        reason = f"the sample holds {DESCRIPTIONS[found]}, the reference {DESCRIPTIONS[expected]}"
+        return Checked(name, expected, "major", reason)
+
+    def _duplicates(self) -> Checked | None:
+        profile = self._reference.row_profile
+        if profile is None or self._design.roles.counts is not None:
+            return None
+        kinds = self._table.kinds
+        partners = {name: own for name, own in self._partners.items() if kinds[own] != "nested"}
+        return check_rows(self._table, partners, profile)
 
 
 def _with_key(
@@ -195,14 +236,3 @@ def _with_key(
 
 def _with_weight(segments: Mapping[Key, Histogram]) -> set[Key]:
     return {key for key, histogram in segments.items() if histogram.has_weight}
-
-
-def _ranked(results: list[Compared | Skipped], family: int) -> dict[str, Compared | Skipped]:
-    """The results of one of a `family` of reports, corrected for all of their tests."""
-    compared = [result for result in results if isinstance(result, Compared)]
-    skipped = [result for result in results if isinstance(result, Skipped)]
-    ranked: list[Compared | Skipped] = [
-        *correct_for_many(compared, family * len(compared)),
-        *sorted(skipped, key=lambda result: result.name),
-    ]
-    return {result.name: result for result in ranked}

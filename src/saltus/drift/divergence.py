@@ -17,6 +17,7 @@ from saltus.counting.marginals import count_marginal
 from saltus.counting.pairs import HistogramPair, count_against
 from saltus.counting.row_sample import RowSample
 from saltus.drift.comparison import Comparison
+from saltus.drift.fitting import Screen
 from saltus.drift.reference import Reference
 from saltus.drift.roles import RoleArgument, RoleOptions
 from saltus.drift.sides import Sides
@@ -152,7 +153,7 @@ def _on_the_default_axis(
     sides: Sides, design: Design, partners: dict[str, str], dependence: str
 ) -> HistogramPair:
     ((name, own),) = partners.items()
-    reference = sides.fitted(partners, screen=False, joint=False)
+    reference = sides.fitted(partners, screen=Screen(), joint=False)
     pair = Comparison(sides.sample, design, reference, partners, dependence).pair(name)
     if pair is None:
         raise kind_mismatch("", sides.sample.kinds[own], reference.kinds[name])

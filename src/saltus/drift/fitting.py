@@ -1,21 +1,48 @@
-"""The two passes that reduce a reference table to its marginals."""
+"""The passes that reduce a reference table to its marginals."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from saltus.basics.arrays import Ints
 from saltus.counting.arrangement import Arrangement
 from saltus.counting.design import Design, Roles
 from saltus.counting.designing import design_of, segmentation_of
-from saltus.counting.keys import KeyColumn, find_key, has_key_name, named_keys
+from saltus.counting.keys import KeyColumn, find_key, has_key_name, is_spread_like_keys, named_keys
 from saltus.counting.marginals import Marginal, fit_marginals
 from saltus.counting.pilot import Pilot, run_pilots
 from saltus.counting.segments import Key
+from saltus.counting.uniqueness import uniqueness_of_columns
+from saltus.drift.checks import Profile, RowProfile
 from saltus.drift.order import arrangement_of
-from saltus.drift.screening import REPEATED_KEY, reason_of_kind, reason_to_skip
+from saltus.drift.privacy import personal_columns
+from saltus.drift.screening import (
+    ADDRESS,
+    DECLARED_KEY,
+    NESTED,
+    REPEATED_KEY,
+    TIMESTAMP,
+    reason_not_to_grade,
+)
 from saltus.sources.table import Table
+
+_UNGRADED = {"timestamp": TIMESTAMP, "nested": NESTED}
+
+
+@dataclass(frozen=True)
+class Screen:
+    """What a table is fitted for, and so which of its columns are graded on their values."""
+
+    #: Whether it is for a report, which checks keys, times and rows, and shows no personal labels.
+    is_for_report: bool = False
+    #: Whether to look for keys, times, links and free text, which are then not graded.
+    is_on: bool = False
+    #: The kinds that the user has declared.
+    declared: Mapping[str, str] = field(default_factory=dict)
+
+    def allows_skipping(self, name: str) -> bool:
+        return self.is_on and name not in self.declared
 
 
 @dataclass(frozen=True)
@@ -26,6 +53,9 @@ class Fitted:
     key: KeyColumn | None
     marginals: dict[str, Marginal]
     arrangement: Arrangement
+    profiles: dict[str, Profile] = field(default_factory=dict)
+    row_profile: RowProfile | None = None
+    personal: list[str] = field(default_factory=list)
 
 
 def fit_table(
@@ -33,24 +63,30 @@ def fit_table(
     names: Collection[str],
     roles: Roles,
     by: Sequence[str],
-    *,
-    screen: bool,
+    screen: Screen,
     seek_key: bool,
 ) -> Fitted:
-    """Fit the named columns. With `screen`, those not worth comparing are skipped."""
+    """Fit the named columns."""
     design = design_of(table, "reference", roles, segmentation_of(table, by))
-    skipped = {name: why for name in names if (why := reason_of_kind(table.kinds[name]))}
-    if screen:
-        skipped |= {name: f"given as {role}" for role, name in roles.named.items() if name in names}
+    skipped = {
+        name: _UNGRADED[table.kinds[name]] for name in names if table.kinds[name] in _UNGRADED
+    }
+    skipped |= {name: DECLARED_KEY for name in names if screen.declared.get(name) == "identifier"}
+    with_roles = {
+        name: role for role, name in roles.named.items() if screen.is_on and name in names
+    }
+    skipped |= {name: f"given as {role}" for name, role in with_roles.items()}
     chosen = [name for name in names if name not in skipped]
     seek_key = seek_key and roles.cluster is None
     countable = [name for name, kind in table.kinds.items() if kind in ("numeric", "categorical")]
     key_named = [name for name in countable if seek_key and has_key_name(name)]
-    pilots = run_pilots(table, design, dict.fromkeys([*chosen, *by, *key_named]))
+    declared_keys = [name for name in countable if skipped.get(name) == DECLARED_KEY]
+    pilots = run_pilots(table, design, dict.fromkeys([*chosen, *by, *key_named, *declared_keys]))
 
     # The values of a weighted table's one column are distinct because it lists them.
-    if screen and not (len(chosen) == 1 and roles.weights):
-        skipped |= _screened(chosen, pilots, design.size)
+    if screen.is_on and not (len(chosen) == 1 and roles.weights):
+        reasons = _screened(chosen, pilots, design.size)
+        skipped |= {name: why for name, why in reasons.items() if screen.allows_skipping(name)}
     key = _key_among(pilots, chosen, skipped, by) if seek_key else None
     if key:
         design = replace(design, roles=replace(roles, cluster=key.name))
@@ -60,14 +96,45 @@ def fit_table(
     subsamples = {name: pilot.subsample for name, pilot in kept.items()}
     counted = ((marginal.axis, marginal.whole) for marginal in marginals.values())
     arrangement = arrangement_of(table, design, subsamples, counted, skipped)
-    return Fitted(design, skipped, key, marginals, arrangement)
+    fitted = Fitted(design, skipped, key, marginals, arrangement)
+    if not screen.is_for_report:
+        return fitted
+    return _with_checks(fitted, table, [name for name in names if name not in with_roles], pilots)
+
+
+def _with_checks(
+    fitted: Fitted, table: Table, names: list[str], pilots: Mapping[str, Pilot]
+) -> Fitted:
+    """With what a report needs beside the marginals."""
+    key = fitted.key
+    checked = [name for name in names if name in fitted.skipped or (key and key.name == name)]
+    hashable = [name for name in names if table.kinds[name] != "nested"]
+    measured = uniqueness_of_columns(table, [name for name in checked if name in hashable])
+    numerals = {name for name, expected in table.expectations.items() if expected.takes_numbers}
+    profiles = {n: Profile(table.kinds[n], measured.get(n), n in numerals) for n in checked}
+
+    def distinct_share(name: str) -> float:
+        if name in measured:
+            return measured[name].effective_size / table.rows
+        subsample = pilots[name].subsample
+        return subsample.distinct_count / max(len(subsample.values), 1)
+
+    row_profile = None
+    if hashable and fitted.design.roles.counts is None:
+        ranked = sorted(hashable, key=distinct_share, reverse=True)
+        row_profile = RowProfile.of(table, ranked, distinct_share(ranked[0]) == 1)
+
+    individual = [name for name, why in fitted.skipped.items() if why in (REPEATED_KEY, ADDRESS)]
+    personal = personal_columns(pilots, individual)
+    return replace(fitted, profiles=profiles, row_profile=row_profile, personal=personal)
 
 
 def _screened(names: list[str], pilots: Mapping[str, Pilot], rows: int) -> dict[str, str]:
-    reasons = {name: reason_to_skip(name, pilots[name], rows) for name in names}
+    reasons = {name: reason_not_to_grade(name, pilots[name], rows) for name in names}
     if len(names) > 1:
         for name in named_keys({name: pilots[name].subsample for name in names}):
-            reasons[name] = reasons[name] or REPEATED_KEY
+            if is_spread_like_keys(pilots[name].subsample):
+                reasons[name] = reasons[name] or REPEATED_KEY
     return {name: reason for name, reason in reasons.items() if reason}
 
 

@@ -16,8 +16,11 @@ from saltus.counting.keys import KeyColumn, has_key_name
 from saltus.counting.marginals import Marginal
 from saltus.counting.row_sample import RowSample
 from saltus.counting.segments import Key
-from saltus.drift.fitting import fit_table
+from saltus.drift.checks import Profile, RowProfile
+from saltus.drift.fitting import Screen, fit_table
+from saltus.drift.privacy import without_rare_labels
 from saltus.drift.roles import RoleOptions
+from saltus.drift.rules import Rules, RulesArgument
 from saltus.errors import InputError
 from saltus.ratios.joint import joint_rows
 from saltus.sources.columns import Kind
@@ -36,7 +39,7 @@ class Reference:
     Attributes:
         rows: The table's length, or the sum of its counts.
         columns: The names of the chosen columns, in the table's order.
-        skipped: The reason for each of those that is not worth comparing.
+        skipped: What each of those is that is not graded on its values, such as a timestamp.
         by: The columns by which it holds segments.
     """
 
@@ -52,6 +55,11 @@ class Reference:
     key: KeyColumn | None
     arrangement: Arrangement
     marginals: dict[str, Marginal]
+    #: For the checks on columns that are not graded, and on whole rows.
+    profiles: dict[str, Profile]
+    row_profile: RowProfile | None
+    #: The columns none of whose labels is ever shown.
+    personal: list[str]
     #: Raw rows, kept only if the reference was fitted with `joint`.
     kept_rows: RowSample | None
     #: What the reader left out, and what it counted as missing in each column.
@@ -70,6 +78,7 @@ class Reference:
         counts: Any = None,
         cluster: Any = None,
         by: Names = None,
+        rules: RulesArgument = None,
     ) -> Reference:
         """Summarise a frame, a file or one column of values.
 
@@ -80,6 +89,7 @@ class Reference:
             weights, counts, cluster: As for `compare`: each a column's name, or a value for each
                 row. A sample that has a column of that name is later read in the same way.
             by: Keep each segment by these columns too, for `compare(by=...)` with any of them.
+            rules: As for `compare`. Here, the columns to ignore and the declared kinds count.
 
         Raises:
             InputError: If the table cannot be read, or an option does not fit it.
@@ -91,12 +101,17 @@ class Reference:
             weights=(None, weights), counts=(None, counts), cluster=(None, cluster)
         )
         wanted = wanted_columns(columns, exclude, [*options.names, *listed(by)])
-        opened = open_table(table, "table", wanted, named=set(listed(columns)) - set(listed(by)))
-        names = choose_names(opened.kinds, columns, exclude)
+        team = Rules.of(rules)
+        named = set(listed(columns)) - set(listed(by))
+        opened = open_table(table, "table", wanted, named=named, declared=team.kinds)
+        team.require_known(opened.kinds)
+        ignored = team.ignored_of(opened.kinds)
+        names = choose_names(opened.kinds, columns, [*listed(exclude), *ignored])
         # Periods go against the whole reference, so dates need no segments.
         by = [n for n in find_names(by, opened.kinds, "by") if opened.kinds[n] != "timestamp"]
         opened, roles = options.apply(opened, "reference")
-        screen = columns is None and names != default_names(1)  # plain values are as meant
+        is_on = columns is None and names != default_names(1)  # plain values are as meant
+        screen = Screen(is_for_report=True, is_on=is_on, declared=team.kinds_of(names))
         return cls.of(opened, names, screen=screen, joint=joint, roles=roles, by=by)
 
     @classmethod
@@ -105,15 +120,15 @@ class Reference:
         table: Table,
         names: Collection[str],
         *,
-        screen: bool,
+        screen: Screen,
         joint: bool = False,
         roles: Roles | None = None,
         by: Sequence[str] = (),
         seek_key: bool = True,
     ) -> Reference:
-        """Fit the named columns. With `screen`, those not worth comparing are skipped."""
+        """Fit the named columns."""
         roles = roles or Roles()
-        fitted = fit_table(table, names, roles, by, screen=screen, seek_key=seek_key)
+        fitted = fit_table(table, names, roles, by, screen, seek_key)
         marginals = fitted.marginals
         return cls(
             rows=fitted.design.size,
@@ -126,6 +141,9 @@ class Reference:
             key=fitted.key,
             arrangement=fitted.arrangement,
             marginals=marginals,
+            profiles=fitted.profiles,
+            row_profile=fitted.row_profile,
+            personal=fitted.personal,
             kept_rows=joint_rows(table, fitted.design, marginals) if joint else None,
             notes=list(table.notes),
             column_notes={n: note for n, note in table.column_notes.items() if n in marginals},
@@ -133,15 +151,20 @@ class Reference:
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
-        """What each column of segments holds, and each compared one if it has values."""
+        """What each column of segments holds, and each other one if it has values."""
         axes = {name: marginal.axis for name, marginal in self.marginals.items()}
         compared = {name: axis.kind for name, axis in axes.items() if axis.kind}
-        return dict(zip(self.by, self.by_kinds, strict=True)) | compared
+        checked = {name: profile.kind for name, profile in self.profiles.items()}
+        return dict(zip(self.by, self.by_kinds, strict=True)) | checked | compared
 
     @cached_property
     def expectations(self) -> dict[str, Expectation]:
         """What its columns tell of how to read a sample's."""
         compared = {name: one.expectation for name, one in self.marginals.items()}
+        for name, profile in self.profiles.items():
+            compared.setdefault(
+                name, Expectation(profile.kind, takes_numbers=profile.takes_numbers)
+            )
         keys = [*next((one.segments for one in self.marginals.values() if one.segments), ())]
         for place, (name, kind) in enumerate(zip(self.by, self.by_kinds, strict=True)):
             values = {key[place] for key in keys}
@@ -166,6 +189,11 @@ class Reference:
             return {}
         return segments.by_columns([self.by.index(column) for column in by])
 
+    def as_saved(self, name: str) -> Marginal:
+        """A column's marginal, with hashes for the labels that may be personal."""
+        may_be_key = self.key is not None and self.key.name == name
+        return without_rare_labels(self.marginals[name], name in self.personal, may_be_key)
+
     def rows_for_joint(self) -> RowSample:
         if self.kept_rows is None:
             raise InputError(
@@ -189,7 +217,10 @@ class Reference:
             "key": self.key and vars(self.key),
             "arrangement": self.arrangement.state(),
             "roles": self.roles.named,
-            "marginals": [[name, one.state()] for name, one in self.marginals.items()],
+            "marginals": [[name, self.as_saved(name).state()] for name in self.marginals],
+            "profiles": [[name, one.state()] for name, one in self.profiles.items()],
+            "row_profile": self.row_profile and self.row_profile.state(),
+            "personal": self.personal,
             "kept_rows": None if self.kept_rows is None else self.kept_rows.state(),
             "notes": self.notes,
             "column_notes": list(self.column_notes.items()),
@@ -213,6 +244,9 @@ class Reference:
             arrangement=Arrangement.from_state(state["arrangement"]),
             roles=Roles(**state["roles"]),
             marginals=marginals,
+            profiles={name: Profile.from_state(one) for name, one in state["profiles"]},
+            row_profile=state["row_profile"] and RowProfile.from_state(state["row_profile"]),
+            personal=list(state["personal"]),
             kept_rows=kept_rows,
             notes=list(state["notes"]),
             column_notes=dict(state["column_notes"]),
@@ -230,14 +264,17 @@ def wanted_columns(columns: Names, exclude: Names, also: Collection[str]) -> Cal
 
 
 def open_reference(
-    data: Any, wanted: Callable[[str], bool], named: Collection[str]
+    data: Any,
+    wanted: Callable[[str], bool],
+    named: Collection[str],
+    declared: Mapping[str, str] | None = None,
 ) -> Reference | Table:
     """A reference that is fitted already, loaded if it is saved; or else the table to fit."""
     if isinstance(data, Reference):
         return data
     path = data.path if isinstance(data, File) else data
     if not (isinstance(path, str | os.PathLike) and archive.is_archive(path)):
-        return open_table(data, "reference", wanted, named=named)
+        return open_table(data, "reference", wanted, named=named, declared=declared)
     if is_remote(os.fspath(path)):
         raise InputError(
             f"{File(path)} is a saved reference, which is not read from a store; copy it"

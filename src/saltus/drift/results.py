@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias
 
 import numpy as np
 
 from saltus.basics.strict_json import finite_or_none
+from saltus.drift.limits import Limits
 from saltus.inference.bins import Bins
 from saltus.inference.distributions import Movement
 from saltus.inference.result import Divergence
@@ -29,6 +31,7 @@ class Compared(Divergence):
         verdict: "stable", "unclear", "minor", "moderate" or "major".
         reason: Why it is unclear, if it is.
         movement: How it changed, if it has simply moved or spread.
+        limits: The PSI from which it is `moderate`, and `major`.
     """
 
     name: str
@@ -41,6 +44,7 @@ class Compared(Divergence):
     reason: str | None = None
     movement: Movement | None = None
     notes: tuple[str, ...] = ()
+    limits: Limits = field(default_factory=Limits)
     binned: Bins = field(compare=False)
 
     @property
@@ -103,8 +107,46 @@ class Compared(Divergence):
 
 
 @dataclass(frozen=True)
+class Checked:
+    """A verdict that rests on no comparison of values, so that each figure is NaN.
+
+    It is that of a column that is absent or has changed kind; of a key, a timestamp, a link or
+    free text, which are checked for gaps, duplicates and collapse; or of duplicate rows.
+
+    Attributes:
+        kind: What the reference's column holds; None for rows.
+        reason: What is wrong or, if it is stable, what the column is.
+    """
+
+    name: str
+    kind: str | None
+    verdict: str
+    reason: str
+
+    kl: ClassVar[float] = math.nan
+    psi: ClassVar[float] = math.nan
+    p_value: ClassVar[float] = math.nan
+    interval: ClassVar[tuple[float, float]] = (math.nan, math.nan)
+    regions: ClassVar[tuple[()]] = ()
+
+    @property
+    def finding(self) -> str:
+        """What is wrong; empty if it is stable."""
+        return "" if self.verdict == "stable" else self.reason
+
+    if TYPE_CHECKING:  # so that `report["x"].ks` has the type that it has for `Compared`
+
+        def __getattr__(self, attribute: str) -> NoReturn: ...
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON values, with None for each figure."""
+        record = _without_figures(self.name, self.verdict, self.reason)
+        return record | {"kind": self.kind, "finding": self.finding}
+
+
+@dataclass(frozen=True)
 class Skipped:
-    """A column that could not be compared. Asking for a figure raises an error with the reason."""
+    """A column with nothing to compare. Asking for a figure raises an error with the reason."""
 
     name: str
     reason: str
@@ -118,6 +160,12 @@ class Skipped:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON values, with None for each figure."""
-        figures = dict.fromkeys(["kind", "kl", "interval", "psi", "ks", "wasserstein", "p_value"])
-        told = {"verdict": self.verdict, "reason": self.reason, "regions": []}
-        return {"name": self.name} | figures | told
+        return _without_figures(self.name, self.verdict, self.reason)
+
+
+Result: TypeAlias = Compared | Checked | Skipped
+
+
+def _without_figures(name: str, verdict: str, reason: str) -> dict[str, Any]:
+    figures = dict.fromkeys(["kind", "kl", "interval", "psi", "ks", "wasserstein", "p_value"])
+    return {"name": name} | figures | {"verdict": verdict, "reason": reason, "regions": []}

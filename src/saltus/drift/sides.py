@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from saltus.counting.design import Roles
+from saltus.drift.fitting import Screen
 from saltus.drift.reference import Reference
 from saltus.drift.roles import RoleOptions
 from saltus.sources.table import Table
@@ -31,6 +32,12 @@ class Sides:
         options.require_found(sample_roles, reference_roles, sample.kinds)
         return cls(sample, sample_roles, reference, reference_roles)
 
+    @property
+    def reference_header(self) -> list[str]:
+        """All of the reference's columns, chosen or not."""
+        reference = self.reference
+        return reference.header if isinstance(reference, Reference) else list(reference.kinds)
+
     def sample_columns(self, named: Collection[str] = ()) -> list[str]:
         """The columns to compare: those without a role, and any that the user has `named`."""
         return _without_roles(self.sample.kinds, self.sample_roles, named)
@@ -41,7 +48,7 @@ class Sides:
         return _without_roles(offered, self.reference_roles, named)
 
     def fitted(
-        self, names: Collection[str], *, screen: bool, joint: bool, by: Sequence[str] = ()
+        self, names: Collection[str], *, screen: Screen, joint: bool, by: Sequence[str] = ()
     ) -> Reference:
         """The reference, fitted now if it is still a table."""
         if isinstance(self.reference, Reference):

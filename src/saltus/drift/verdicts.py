@@ -1,6 +1,6 @@
 """From the histograms of many columns to a verdict on each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,8 @@ from saltus.basics import wording
 from saltus.basics.arrays import Floats
 from saltus.counting.pairs import HistogramPair
 from saltus.counting.row_sample import RowSample
-from saltus.drift.results import Compared
+from saltus.drift.limits import Limits
+from saltus.drift.results import Checked, Compared, Result
 from saltus.inference.analysis import Analysis
 from saltus.inference.bins import Bins
 from saltus.inference.measures import MEASURES
@@ -18,10 +19,9 @@ from saltus.inference.significance import LEVEL
 from saltus.ratios.joint import fit_jointly
 from saltus.render.records import VERDICTS
 
-MODERATE_PSI, MAJOR_PSI = 0.1, 0.25
-# With fewer independent rows, 1 / (1 / n + 1 / m), even a test that knew where to look would miss a
-# major change once in five times.
-_FEWEST_ROWS = (1.96 + 0.84) ** 2 / MAJOR_PSI
+# With fewer independent rows than this over its PSI, counted as 1 / (1 / n + 1 / m), even a test
+# that knew where to look would miss a change once in five times.
+_POWER = (1.96 + 0.84) ** 2
 _NEW_VALUES_NAMED = 12
 
 
@@ -77,26 +77,35 @@ def _graded(column: Compared, p_value: float) -> Compared:
         verdict = "unclear" if doubt else "stable"
         unproven = replace(column, regions=[], movement=None)
         return replace(unproven, adjusted_p_value=p_value, verdict=verdict, reason=doubt)
-    if column.psi < MODERATE_PSI:
-        verdict = "minor"
-    else:
-        verdict = "moderate" if column.psi < MAJOR_PSI else "major"
+    verdict = column.limits.grade(column.psi)
     return replace(column, adjusted_p_value=p_value, verdict=verdict, reason=None)
+
+
+def with_limits(column: Compared, limits: Limits) -> Compared:
+    """The column graded again, by limits of its own."""
+    return _graded(replace(column, limits=limits), column.adjusted_p_value)
+
+
+def could_reach(column: Compared, psi: float) -> bool:
+    """Is a true PSI of this size within the 95% confidence bound of the column's?"""
+    effective = column.counts
+    # A table's copy has its ups and downs too, so those leave no doubt.
+    smooth_effect = 1.0 if column.binned.are_of_the_same_rows else effective.smooth_effect
+    is_too_few = psi / (smooth_effect / effective.counts.totals).sum() < _POWER
+    if is_too_few or column.psi >= psi:
+        return True
+    return column.binned.chance_of_so_little(psi, smooth_effect) > LEVEL
 
 
 def _doubt(column: Compared) -> str | None:
     """Why a column that has not been shown to change is not stable either."""
-    effective = column.counts
     fewest = min(column.effective_size)
     is_exact = column.effective_size == (column.sample_size, column.reference_size)
     rows = wording.plural(fewest, "row" if is_exact else "independent row")
     rows = f"only {rows}" if is_exact else f"about {rows}"
-    if column.psi >= MODERATE_PSI:
+    if column.psi >= column.limits.moderate:
         return f"{rows}, so chance could explain it"
-    # A table's copy has its ups and downs too, so those leave no doubt.
-    smooth_effect = 1.0 if column.binned.are_of_the_same_rows else effective.smooth_effect
-    is_too_few = 1 / (smooth_effect / effective.counts.totals).sum() < _FEWEST_ROWS
-    if is_too_few or column.binned.chance_of_so_little(MAJOR_PSI, smooth_effect) > LEVEL:
+    if could_reach(column, column.limits.major):
         return f"{rows}, too few to rule out a major change"
     return None
 
@@ -128,11 +137,25 @@ def _is_recoded(analysis: Analysis) -> bool:
     return bool(precision.sample < precision.reference and is_listed and is_no_longer)
 
 
-def correct_for_many(results: Sequence[Compared], tests: int) -> list[Compared]:
-    """The results as part of a family of `tests` tests, ranked by change."""
-    adjusted = holm(np.array([result.p_value for result in results]), tests)
-    corrected = map(_graded, results, adjusted.tolist())
-    return sorted(corrected, key=lambda result: (-VERDICTS.index(result.verdict), -result.psi))
+def correct_for_many(results: Sequence[Result], family: int) -> dict[str, Result]:
+    """The results of one of a `family` of reports, corrected for all of their tests, and ranked."""
+    compared = [result for result in results if isinstance(result, Compared)]
+    others = [result for result in results if not isinstance(result, Compared)]
+    adjusted = holm(np.array([result.p_value for result in compared]), family * len(compared))
+    return ranked([*map(_graded, compared, adjusted.tolist()), *others])
+
+
+def ranked(results: Iterable[Result]) -> dict[str, Result]:
+    """Broken data first; then by verdict and size; and last what has no figures."""
+
+    def rank(result: Result) -> tuple[int, int, float, str]:
+        if isinstance(result, Compared):
+            return 1, -VERDICTS.index(result.verdict), -result.psi, ""
+        if isinstance(result, Checked):
+            return 0 if result.finding else 2, -VERDICTS.index(result.verdict), 0, result.name
+        return 3, 0, 0, result.name
+
+    return {result.name: result for result in sorted(results, key=rank)}
 
 
 def holm(p_values: Floats, tests: int) -> Floats:

@@ -13,6 +13,7 @@ import numpy as np
 from saltus.basics import wording
 from saltus.basics.compute import in_threads
 from saltus.counting.marginals import Marginal
+from saltus.drift.fitting import Screen
 from saltus.drift.reference import Reference, open_reference
 from saltus.errors import InputError, require_choice
 from saltus.inference.dependence import DEPENDENCE
@@ -214,7 +215,7 @@ def _fit(data: Any, columns: Names, exclude: Names) -> tuple[list[str], dict[str
     offered = reference.columns if isinstance(reference, Reference) else list(reference.kinds)
     names = choose_names(offered, columns, exclude)
     if not isinstance(reference, Reference):
-        screen = columns is None and len(names) > 1
+        screen = Screen(is_on=columns is None and len(names) > 1)
         reference = Reference.of(reference, names, screen=screen, seek_key=False)
     marginals = {name: _of_rows(reference, name) for name in names if name in reference.marginals}
     if not marginals:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from saltus.basics.arrays import Floats, Ints
+from saltus.partitions import hashing
 from saltus.partitions.axis import Axis, Refinement, ScalarLookup, Seen
 from saltus.partitions.cells import Cells, Role
 from saltus.partitions.clauses import Clause
@@ -27,7 +28,8 @@ _SURELY_NEW = 25
 class Categories(Axis):
     """A cell for each name, one for all other labels, and one for missing values.
 
-    The names include every label of the reference whose lot is below `sampling_rate`.
+    The names include every label of the reference whose lot is below `sampling_rate`. A name may
+    be a token, which stands for a label without showing it.
     """
 
     kind = "categorical"
@@ -46,7 +48,25 @@ class Categories(Axis):
             return self._locate_coded(labels)
         known = labels.cast(self._enum, strict=False).to_physical().cast(pl.UInt32)
         cells = known.fill_null(self._other).to_numpy()
-        return np.asarray(cells + is_missing(labels))  # the missing values' cell is the next one
+        cells = cells + is_missing(labels)  # the missing values' cell is the next one
+        if self.has_tokens:
+            rows = np.flatnonzero(cells == self._other)
+            cells[rows] = self._locate_hashes(hashing.of_names(labels[rows]))
+        return np.asarray(cells)
+
+    @cached_property
+    def labels(self) -> pl.Series:
+        """The names, as a series."""
+        import polars as pl
+
+        return pl.Series(values=self.names, dtype=pl.String)
+
+    @cached_property
+    def has_tokens(self) -> bool:
+        return bool(self.labels.str.contains(hashing.TOKEN).any())
+
+    def renamed(self, names: Iterable[str]) -> Categories:
+        return Categories(list(names), self.cells.sampling_rate)
 
     def unnamed(self, values: Column, located: Ints) -> LabelSample | None:
         rows = np.flatnonzero(located == self._other)
@@ -66,12 +86,25 @@ class Categories(Axis):
         cells = np.arange(len(axis.names))
         return Refinement(axis, cells, np.full(len(cells), self._other))
 
-    def scalar_lookup(self, codes: Ints) -> ScalarLookup:
+    def scalar_lookup(self, codes: Ints) -> ScalarLookup | None:
+        if self.has_tokens:
+            return None
         code_of = dict(zip(self.names, codes.tolist(), strict=False))
         return ScalarLookup(str, partial(_code_of_label, code_of, int(codes[self._other])))
 
     def state(self) -> dict[str, Any]:
         return {"names": self.names, "sampling_rate": self.cells.sampling_rate}
+
+    def _locate_hashes(self, hashes: Ints) -> Ints:
+        known, cells = self._by_hash
+        places = np.minimum(known.searchsorted(hashes), len(known) - 1)
+        return np.where(known[places] == hashes, cells[places], self._other)
+
+    @cached_property
+    def _by_hash(self) -> tuple[Ints, Ints]:
+        """The hashes of the names in order, and the cell of each."""
+        hashes = hashing.of_names(self.labels)
+        return np.sort(hashes), np.argsort(hashes)
 
     def _locate_coded(self, labels: pl.Series) -> Ints:
         """Booleans and dictionary-coded labels, of which each is looked up only once."""

@@ -119,7 +119,9 @@ class Cells:
             import polars as pl
 
             labels = pl.Series(self.labels[is_sampled].tolist(), dtype=pl.String)
-            is_sampled[is_sampled.copy()] = hashing.lots_of(labels) < self.sampling_rate
+            is_sampled[is_sampled.copy()] = (
+                hashing.lots_of(hashing.of_names(labels)) < self.sampling_rate
+            )
         return is_sampled
 
     @property

@@ -12,11 +12,17 @@ from saltus.basics.compute import frozen, kernel
 if TYPE_CHECKING:
     import polars as pl
 
+TOKEN = r"^#[0-9a-f]{12}$"
+#: A token has the first 48 bits of a hash, which tell 50,000 labels from ten million others.
+UNUSED_BITS = 16
+
 
 def of_labels(labels: pl.Series) -> Ints:
     """64 bits for each label. A missing one hashes as the empty text does."""
     import polars as pl
 
+    if not len(labels):
+        return np.zeros(0, np.uint64)
     labels = labels.cast(pl.String).fill_null("")
     text = np.frombuffer(labels.str.join("").cast(pl.Binary)[0], np.uint8)
     lengths = frozen(labels.str.len_bytes().to_numpy(), np.int64)
@@ -33,9 +39,25 @@ def of_numbers(values: Array) -> Ints:
     return mixed(np.where(is_whole, whole, floats.view(np.int64)).view(np.uint64))
 
 
-def lots_of(labels: pl.Series) -> Floats:
-    """A number in [0, 1) for each label. Those below some rate are a random sample of labels."""
-    return np.asarray((of_labels(labels) >> 11) * 2.0**-53)
+def as_tokens(labels: pl.Series) -> list[str]:
+    """Text that stands for each label without showing it. A token stands for itself."""
+    return [f"#{bits:012x}" for bits in (of_names(labels) >> UNUSED_BITS).tolist()]
+
+
+def of_names(names: pl.Series) -> Ints:
+    """As `of_labels`, in the bits that a token keeps, and alike for a label and its token."""
+    import polars as pl
+
+    hashes = of_labels(names) >> UNUSED_BITS
+    tokens = np.flatnonzero(names.str.contains(TOKEN).to_numpy())
+    digits = names[tokens].str.slice(1)
+    hashes[tokens] = digits.str.to_integer(base=16, dtype=pl.UInt64).to_numpy()
+    return hashes << UNUSED_BITS
+
+
+def lots_of(hashes: Ints) -> Floats:
+    """A number in [0, 1) for each. Those below some rate are a random sample of the values."""
+    return np.asarray((hashes >> 11) * 2.0**-53)
 
 
 def mixed(bits: Ints) -> Ints:

@@ -31,7 +31,7 @@ class LabelSample:
         """Those of these labels that are below `rate`, or below a lower one if they are many."""
         labels = labels.unique().drop_nulls()
         if rate < 1 or len(labels) > MAX_LABELS:
-            lots = hashing.lots_of(labels)
+            lots = hashing.lots_of(hashing.of_labels(labels))
             if len(labels) > MAX_LABELS:
                 rate = min(rate, float(np.partition(lots, MAX_LABELS)[MAX_LABELS]))
             labels = labels.filter(lots < rate)

@@ -4,19 +4,15 @@ import io
 import re
 import warnings
 from collections.abc import Mapping
-from functools import cache
 
-import jinja2
 import matplotlib.style
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from saltus.basics import wording
-from saltus.basics.version import __version__
-from saltus.render import sentences
 from saltus.render.divergence_plot import draw
 from saltus.render.records import Chart, NumbersChart, Record
 from saltus.render.style import axes_or_new
+from saltus.render.templating import templates
 
 _INK = "#808690"  # legible on light and dark alike
 _CHART_STYLE = {
@@ -30,16 +26,16 @@ _CHART_STYLE = {
 
 def report_page(report: Record, charts: Mapping[str, Chart], joint_chart: Chart | None) -> str:
     """`charts` has one for each compared column."""
-    page = _templates().get_template("page.html")
-    return page.render(report=report, charts=charts, joint_chart=joint_chart)
+    page = templates().get_template("page.html")
+    return page.render(report=report, svg=_svg, charts=charts, joint_chart=joint_chart)
 
 
 def report_fragment(report: Record) -> str:
-    return _templates().get_template("notebook.html").render(report=report)
+    return templates().get_template("notebook.html").render(report=report)
 
 
 def divergence_fragment(summary: str, chart: Chart) -> str:
-    return _templates().get_template("notebook.html").render(summary=summary, chart=chart)
+    return templates().get_template("notebook.html").render(summary=summary, chart=chart, svg=_svg)
 
 
 def _svg(chart: Chart) -> Markup:
@@ -64,18 +60,3 @@ def _svg(chart: Chart) -> Markup:
     assert view is not None
     body = re.sub(r'(?<=<g) id="[^"]*"|(?<=>)\s*\n\s*(?=<)', "", svg[svg.index("</defs>") + 7 :])
     return Markup(f'<svg {view[0]} role="img" aria-label="chart" style="width:100%">{body}')
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("saltus.render"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(sentences=sentences, svg=_svg, version=__version__)
-    environment.filters.update(
-        size=wording.size, percent=wording.percent, plain=wording.plain, chance=wording.chance
-    )
-    return environment

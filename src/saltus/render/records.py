@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import takewhile
 from typing import Any, TypeAlias, TypedDict
 
 from saltus.basics.arrays import Floats
@@ -83,3 +85,33 @@ class WatchedColumn:
     name: str
     changed: bool
     chart: NumbersChart | BarsChart | None
+
+
+@dataclass(frozen=True)
+class Trend:
+    """One column's results in the runs that have it, which go by their place in the history."""
+
+    name: str
+    runs: list[int]
+    verdicts: list[str]
+    psi: list[float | None]
+    #: That of the last of them.
+    finding: str
+
+    @property
+    def first_change(self) -> int | None:
+        changes = (run for run, one in zip(self.runs, self.verdicts, strict=True) if one in CHANGES)
+        return next(changes, None)
+
+    @property
+    def changed_since(self) -> int | None:
+        """The run from which it has been changed in every one."""
+        changes = sum(1 for _ in takewhile(CHANGES.__contains__, reversed(self.verdicts)))
+        return self.runs[-changes] if changes else None
+
+
+@dataclass(frozen=True)
+class History:
+    labels: list[str]
+    dates: list[datetime]
+    trends: list[Trend]

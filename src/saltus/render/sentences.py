@@ -10,11 +10,29 @@ _NAMES_SHOWN = 5
 
 
 def compared(report: Record) -> list[Record]:
-    return [column for column in report["columns"] if column["verdict"] != "skipped"]
+    """The columns that have figures."""
+    return [column for column in report["columns"] if column["psi"] is not None]
+
+
+def problems(report: Record) -> list[tuple[str, str]]:
+    """The verdict and a sentence for each finding of broken data."""
+    rows = [(one["verdict"], one["reason"]) for one in filter(None, [report["duplicates"]])]
+    broken = [one for one in report["columns"] if one["psi"] is None and one["verdict"] in CHANGES]
+    return rows + [
+        (one["verdict"], f"{wording.plain(one['name'])}: {one['reason']}") for one in broken
+    ]
 
 
 def headline(report: Record) -> str:
-    verdicts = [column["verdict"] for column in compared(report)]
+    if report["duplicates"]:
+        return "The sample has duplicate rows." + (
+            f" {_on_columns(report)}" * bool(report["changed"])
+        )
+    return _on_columns(report)
+
+
+def _on_columns(report: Record) -> str:
+    verdicts = [one["verdict"] for one in report["columns"] if one["verdict"] != "skipped"]
     columns = wording.plural(len(verdicts), "column")
     if not verdicts:
         return "No column could be compared."
@@ -111,8 +129,10 @@ def notes(report: Record) -> list[str]:
     for column in report["columns"]:
         if column["verdict"] == "skipped":
             lines.append(f"{column['name']} is skipped: {column['reason']}")
-        else:
+        elif column["psi"] is not None:
             lines += [f"{column['name']}: {note}" for note in column["notes"]]
+        elif column["verdict"] == "stable":
+            lines.append(f"{column['name']} is checked but not graded: {column['reason']}")
     return lines
 
 

@@ -27,6 +27,11 @@ def report_view(report: Record, width: int = 100) -> RenderableType:
     parts: list[RenderableType] = [
         Text.assemble((sentences.headline(report), "bold"), " ", sentences.sizes(report))
     ]
+    if problems := sentences.problems(report):
+        parts += [
+            "",
+            *(Text.assemble((grade, STYLES[grade]), f"  {text}") for grade, text in problems),
+        ]
     if compared := sentences.compared(report):
         parts += ["", _ranking(compared)]
     if joint := report["joint"]:

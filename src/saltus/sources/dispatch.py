@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from saltus.errors import InputError
 from saltus.sources.files.finding import DataFile, DeltaLog, find_files, format_of
-from saltus.sources.locations import File, Query, is_database, is_remote
+from saltus.sources.locations import File, Query, is_database, is_remote, sqlite_path
 from saltus.sources.parts.memory import InMemory
 from saltus.sources.parts.part import Notes, Part, Wanted
 from saltus.sources.polars_setup import require_polars
@@ -46,6 +47,18 @@ def sources_of(files: Sequence[File], notes: Notes) -> list[Any]:
         else:
             sources += found
     return sources
+
+
+def local_files(address: str) -> list[Path]:
+    """The files on this machine that reading an address could touch."""
+    if address.startswith("sqlite:"):
+        return [sqlite_path(address)]
+    if is_remote(address):
+        return []
+    found = find_files(File(address), Notes())
+    if isinstance(found, DeltaLog):
+        return list(Path(found.file.path).rglob("*"))
+    return [Path(one.file.path) for one in found]
 
 
 def open_parts(sources: Sequence[Any], origin: str, wanted: Wanted) -> list[Part]:

@@ -26,6 +26,7 @@ def open_table(
     wanted: Wanted = everything,
     expected: Expected | None = None,
     named: Collection[str] = (),
+    declared: Mapping[str, str] | None = None,
 ) -> Table:
     """Any source of docs/files.md.
 
@@ -34,10 +35,12 @@ def open_table(
         wanted: Which columns to read. The kind of the others is "unread".
         expected: What the reference's columns hold, which settles the doubtful ones here.
         named: Columns that the user has asked to compare, so that text there is not read as dates.
+        declared: The kinds that the user has declared.
     """
     hints = Hints(
         expected or {}, is_asked_for=lambda name: not name or bool(match_names([name], named))
     )
+    hints = replace(hints, declared=declared or {})
     notes = Notes()
     sources = [data]
     if files := as_files(data):

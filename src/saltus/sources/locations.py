@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from urllib.parse import unquote
 
 from saltus.errors import InputError
@@ -94,6 +95,10 @@ def is_database(address: str) -> bool:
 
 def is_remote(address: str) -> bool:
     return bool(re.match(r"\w[\w+]+://", address))
+
+
+def sqlite_path(uri: str) -> Path:
+    return Path(re.sub("^sqlite:/{0,3}", "", uri)).expanduser()
 
 
 def password_in(address: str) -> str:

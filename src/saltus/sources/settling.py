@@ -27,11 +27,10 @@ class Survey(NamedTuple):
     @classmethod
     def of(cls, part: Part, wanted: Wanted, hints: Hints, thorough: Collection[str]) -> Survey:
         """The `thorough` columns are read even if their type would do."""
-        expected = hints.expected_of(part.header)
-        numeric = {name for name, one in expected.items() if one.kind == "numeric"}
+        expected = {name: one.kind for name, one in hints.expected_of(part.header).items()}
         names = [name for name in part.header if wanted(name)]
         own_thorough = match_names(thorough, part.header).values()
-        censuses = part.census(names, numeric, set(own_thorough))
+        censuses = part.census(names, expected, set(own_thorough))
         return cls(part.origin, part.rows, part.header, part.notes, censuses)
 
 

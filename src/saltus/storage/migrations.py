@@ -24,6 +24,9 @@ def _reference_from_1(record: Record) -> Record:
     return {
         "by": [],
         "key": None,
+        "profiles": [],
+        "row_profile": None,
+        "personal": [],
         "arrangement": {"sorted_by": [], "times": [], "incidental": in_order},
         "by_kinds": [],
         "column_notes": record["strays"],

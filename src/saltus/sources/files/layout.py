@@ -22,6 +22,7 @@ HEAD_ROWS = 200
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average)\W*", re.IGNORECASE)
 _REMARK = re.compile(r"#|```|\W*\w.*[\s:]|end\b", re.IGNORECASE)
+_CAPTION = re.compile(r"[^\W\d][\w ]*: \S")  # such as "Contact: ", with any commas after it
 _MAX_TITLE_ROWS = 10  # in a table so narrow that they look like rows
 _MAX_FOOTER_ROWS = 5
 _ROWS_ABOVE = 1000  # that a footer is told from
@@ -172,6 +173,8 @@ def _is_footer(frame: pl.DataFrame) -> bool:
     for name, cell in cells.items():
         above = frame[name].head(-1)
         is_remark = len(cells) == 1 and _is_remark(cell.strip(), above, frame.width)
+        is_caption = _CAPTION.match(cell) and not above.str.contains(": ", literal=True).any()
+        is_remark |= bool(is_caption) and name == frame.columns[0]
         if (is_remark or _TOTAL.fullmatch(cell.strip())) and cell not in above:
             return True
     return False

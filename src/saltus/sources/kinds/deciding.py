@@ -6,12 +6,14 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import cast
 
 from saltus.basics import wording
 from saltus.errors import InputError
-from saltus.sources.columns import Kind
+from saltus.sources.columns import DESCRIPTIONS, Kind
 from saltus.sources.kinds.census import EXAMPLES, Census, Trait
 from saltus.sources.kinds.reading import ALWAYS_LABELS, Expectation, Reading
+from saltus.sources.names import match_names
 from saltus.sources.pairing import pair_columns
 
 _STRAY_SHARE = 0.1  # of the values, or two of them, may be words among numbers or dates
@@ -32,6 +34,8 @@ class Hints:
     date_format: str | None = None
     #: Says by a column's name whether its values are to be compared, be they dates or keys.
     is_asked_for: Callable[[str], bool] = lambda name: False
+    #: The kinds that the user has declared, by their own spelling of the names.
+    declared: Mapping[str, str] = field(default_factory=dict)
     #: Whether a column is of the expected kind whatever it holds, as in a stream.
     keeps_kinds: bool = False
 
@@ -66,6 +70,9 @@ def decide(
 def _kind(name: str, census: Census, expected: Expectation | None, hints: Hints) -> Kind:
     if Trait.NESTED in census.traits:
         return "nested"
+    for own in match_names([name], hints.declared).values():
+        if hints.declared[own] in DESCRIPTIONS:
+            return cast(Kind, hints.declared[own])
     if expected and (hints.keeps_kinds or _can_be(census, expected)):
         return expected.kind
     strays = census.present - census.dates
@@ -222,5 +229,8 @@ def _as_times(census: Census, date_format: str | None) -> Reading:
 def _on_strays(census: Census, count: int, noun: str) -> str | None:
     if not count:
         return None
-    shown = ", ".join(map(wording.quoted, census.examples[:_EXAMPLES_SHOWN]))
+    # Many words, or a phrase or an address, may be people's own, as from a column that has slipped.
+    are_few = len(census.examples) < EXAMPLES
+    words = [word for word in census.examples if are_few and not re.search("[ @]", word)]
+    shown = ", ".join(map(wording.quoted, words[:_EXAMPLES_SHOWN]))
     return f"{wording.plural(count, noun)} counted as missing" + (f": {shown}" if shown else "")

@@ -44,7 +44,8 @@ class Expectation:
         kept = frozenset(names.filter(as_labels(names, ()).ne_missing(names)))
         is_boolean = set(labels) <= set(TRUTHS)
         numerals = names.filter(names.cast(pl.Float64, strict=False).is_finite())
-        takes_numbers = is_boolean or len(numerals) > 0
+        may_hide_numbers = bool(names.str.starts_with("#").any())  # a label may be kept as a hash
+        takes_numbers = is_boolean or len(numerals) > 0 or may_hide_numbers
         are_whole = not numerals.str.contains(".", literal=True).any()
         return cls("categorical", kept, has_missing, is_boolean, takes_numbers, are_whole)
 

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
 from saltus.errors import InputError
 from saltus.sources.columns import Untyped
 from saltus.sources.failures import import_extra, reading
-from saltus.sources.locations import Query, password_in
+from saltus.sources.locations import Query, password_in, sqlite_path
 from saltus.sources.parts.part import Notes, Wanted
 from saltus.sources.parts.spool import Chunk, Spool, Store
 from saltus.sources.parts.streams import arrow_chunks
@@ -60,7 +59,7 @@ def _as_cells(cursor: Any, sql: str) -> Iterator[Chunk]:
 
 
 def _sqlite_address(uri: str) -> str:
-    path = Path(re.sub("^sqlite:/{0,3}", "", uri)).expanduser()
+    path = sqlite_path(uri)
     if not path.is_file():
         raise InputError(f"cannot read {uri}: there is no file {path.resolve()}")
     return f"{path.resolve().as_uri()}?mode=ro"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import polars as pl
 
 from saltus.basics.compute import BATCH_ROWS
-from saltus.sources.columns import RawColumn, Untyped
+from saltus.sources.columns import Kind, RawColumn, Untyped
 from saltus.sources.kinds.census import Census
 from saltus.sources.kinds.reading import Reading
 from saltus.sources.parts.part import Part, RawBatch
@@ -34,11 +34,11 @@ class Keyed(Part):
         return self._repeated(name, 0) if name in self._keys else self._part.specimen(name)
 
     def census(
-        self, names: Sequence[str], numeric: Collection[str], thorough: Collection[str]
+        self, names: Sequence[str], expected: Mapping[str, Kind], thorough: Collection[str]
     ) -> dict[str, Census]:
         keys = [name for name in names if name in self._keys]
         others = [name for name in names if name not in self._keys]
-        return self._part.census(others, numeric, thorough) | super().census(keys, (), ())
+        return self._part.census(others, expected, thorough) | super().census(keys, {}, ())
 
     def with_all_columns(self) -> Part:
         return Keyed(self._part.with_all_columns(), self._keys)

@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 from saltus.basics import wording
 from saltus.basics.compute import in_threads
-from saltus.sources.columns import RawColumn
-from saltus.sources.kinds.census import Census
+from saltus.sources.columns import Kind, RawColumn
+from saltus.sources.kinds.census import Census, Trait
 from saltus.sources.kinds.reading import Reading
 from saltus.sources.kinds.surveying import census_of_type, may_be_wide, survey
 
@@ -66,20 +66,22 @@ class Part(ABC):
         """A column of this one's type, got without reading it."""
 
     def census(
-        self, names: Sequence[str], numeric: Collection[str], thorough: Collection[str]
+        self, names: Sequence[str], expected: Mapping[str, Kind], thorough: Collection[str]
     ) -> dict[str, Census]:
         """The census of each column. Values are read only where their type leaves a doubt.
 
         Args:
-            numeric: Those that are to be numbers, however wide they are.
+            expected: The kinds of the reference's columns.
             thorough: Those to be read in any case.
         """
         censuses, doubtful = {}, []
         for name in names:
             specimen = self.specimen(name)
             by_type = census_of_type(specimen)
-            could_be_keys = name not in numeric and may_be_wide(specimen)
-            if by_type is None or could_be_keys or name in thorough:
+            # Numbers may be keys if they are wide, and where others are expected they may be gaps.
+            are_numbers = by_type is not None and Trait.UNCOUNTED in by_type.traits
+            is_odd = expected[name] != "numeric" if name in expected else may_be_wide(specimen)
+            if by_type is None or (are_numbers and is_odd) or name in thorough:
                 doubtful.append(name)
             else:
                 censuses[name] = by_type

@@ -14,7 +14,7 @@ from typing import IO, NamedTuple, TypeAlias
 import polars as pl
 
 from saltus.basics.compute import in_threads
-from saltus.sources.columns import RawColumn, Untyped, kind_of, opaque
+from saltus.sources.columns import Kind, RawColumn, Untyped, kind_of, opaque
 from saltus.sources.kinds.census import Census
 from saltus.sources.kinds.reading import Reading
 from saltus.sources.kinds.surveying import survey
@@ -136,11 +136,11 @@ class Spool(Part):
         return Untyped(pl.Series(dtype=pl.String))  # its chunks may be of any type
 
     def census(
-        self, names: Sequence[str], numeric: Collection[str], thorough: Collection[str]
+        self, names: Sequence[str], expected: Mapping[str, Kind], thorough: Collection[str]
     ) -> dict[str, Census]:
         unknown = [name for name in names if name not in self._censuses]
         known = {name: self._censuses[name] for name in names if name in self._censuses}
-        return known | super().census(unknown, numeric, thorough)
+        return known | super().census(unknown, expected, thorough)
 
     def with_all_columns(self) -> Part:
         if all(map(self._wanted, self.header)):

@@ -1,0 +1,139 @@
+"""How often the values of a column, or whole rows, are missing or repeated. No value is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from saltus.basics.arrays import Ints, Mask
+from saltus.counting.blocks import hashes_of
+from saltus.counting.design import Design, Rows
+from saltus.counting.executors import execute
+from saltus.partitions import hashing
+from saltus.partitions.subsample import spread_rows
+from saltus.sources.columns import Column, for_counting, is_missing, kind_of
+from saltus.sources.table import Table
+
+# Up to so many rows, repeats are counted exactly. Past that, those of a sample of the values are.
+_COUNTED_ROWS = 2**18
+_ROWS_FOR_COMMONEST = 4096
+_DAY_MICROSECONDS = 86_400 * 10**6
+
+
+@dataclass(frozen=True)
+class Uniqueness:
+    rows: int
+    missing: int
+    #: The share of the values that occur only once, and its relative standard error from sampling.
+    single_share: float
+    sampling_error: float
+    #: How many independent values would tell as much, since equal ones come together (Kish, 1965).
+    effective_size: float
+    #: The share of the commonest value.
+    top_share: float
+    #: The first and the last, in days since 1970, if the values are whole days.
+    days: tuple[int, int] | None = None
+
+    @property
+    def present(self) -> int:
+        return self.rows - self.missing
+
+
+def uniqueness_of_columns(table: Table, names: Collection[str]) -> dict[str, Uniqueness]:
+    """It takes one pass over these columns."""
+    tallies = execute(_ColumnsPlan(Design(table.rows), names), table)
+    return {name: hashes.uniqueness(table.rows) for name, hashes in tallies.items()}
+
+
+def uniqueness_of_rows(table: Table, names: Sequence[str]) -> Uniqueness:
+    """Rows are equal if they agree in these columns. It takes one pass over them."""
+    return execute(_RowsPlan(Design(table.rows), names), table)[names[0]].uniqueness(table.rows)
+
+
+@dataclass(frozen=True)
+class _Hashes:
+    """For each batch: its sampled hashes with their counts, and the hashes of some of its rows."""
+
+    sampled: tuple[tuple[Ints, Ints], ...] = ()
+    some: tuple[Ints, ...] = ()
+    missing: int = 0
+    #: The first and last day of each batch; or None, for one with other values.
+    days: tuple[tuple[int, int] | None, ...] = ()
+
+    @classmethod
+    def of(cls, hashes: Ints, is_present: Mask, rows: Rows) -> _Hashes:
+        size = rows.design.size
+        chosen = spread_rows(size, _ROWS_FOR_COMMONEST) - rows.start
+        chosen = chosen[(chosen >= 0) & (chosen < len(hashes))]
+        is_sampled = is_present & (hashing.lots_of(hashes) < _rate(size))
+        sampled = np.unique(hashes[is_sampled], return_counts=True)
+        some = hashes[chosen[is_present[chosen]]]
+        return cls((sampled,), (some,), len(hashes) - int(np.count_nonzero(is_present)))
+
+    def __add__(self, other: _Hashes) -> _Hashes:
+        return _Hashes(
+            self.sampled + other.sampled,
+            self.some + other.some,
+            self.missing + other.missing,
+            self.days + other.days,
+        )
+
+    def uniqueness(self, rows: int) -> Uniqueness:
+        hashes, counts = map(np.concatenate, zip(*self.sampled, strict=True))
+        if len(self.sampled) > 1:
+            counts = np.bincount(np.unique(hashes, return_inverse=True)[1], counts)
+        _, commonest = np.unique(np.concatenate(self.some), return_counts=True)
+        present, rate = max(rows - self.missing, 1), _rate(rows)
+        singles = int(np.count_nonzero(counts == 1))
+        ends = [end for days in self.days if days for end in days]
+        return Uniqueness(
+            rows,
+            self.missing,
+            single_share=singles / rate / present,
+            sampling_error=float(np.sqrt((1 - rate) / max(singles, 1))),
+            effective_size=present**2 / max(float(counts @ counts) / rate, present),
+            top_share=float(commonest.max(initial=0) / max(commonest.sum(), 1)),
+            days=(min(ends), max(ends)) if ends and None not in self.days else None,
+        )
+
+
+@dataclass(frozen=True)
+class _ColumnsPlan:
+    design: Design
+    columns: Collection[str]
+
+    def summarise(self, name: str, values: Column, rows: Rows) -> _Hashes:
+        is_present = ~is_missing(values)
+        hashes = _Hashes.of(hashes_of(values), is_present, rows)
+        return hashes + _Hashes(days=(_whole_days(values),)) if is_present.any() else hashes
+
+
+@dataclass(frozen=True)
+class _RowsPlan:
+    """The first column's summary is that of the rows."""
+
+    design: Design
+    columns: Sequence[str]
+
+    def summarise(self, name: str, values: Column, rows: Rows) -> _Hashes:
+        if name != self.columns[0]:
+            return _Hashes()
+        hashes = hashes_of(values)
+        for other in self.columns[1:]:
+            hashes = hashing.mixed(
+                hashes * np.uint64(3) + hashes_of(for_counting(rows.batch[other]))
+            )
+        return _Hashes.of(hashes, np.ones(len(hashes), bool), rows)
+
+
+def _rate(rows: int) -> float:
+    return min(1.0, _COUNTED_ROWS / rows)
+
+
+def _whole_days(values: Column) -> tuple[int, int] | None:
+    if isinstance(values, np.ndarray) or kind_of(values) != "timestamp":
+        return None
+    days, rest = np.divmod(values.drop_nulls().to_physical().to_numpy(), _DAY_MICROSECONDS)
+    return None if rest.any() else (int(days.min()), int(days.max()))

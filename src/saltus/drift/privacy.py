@@ -1,0 +1,96 @@
+"""Keep personal labels out of saved references and of reports."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from saltus.counting.marginals import Marginal
+from saltus.counting.pairs import ColumnCounts, HistogramPair
+from saltus.counting.pilot import Pilot
+from saltus.drift.results import Compared
+from saltus.partitions import hashing
+from saltus.partitions.categories import Categories
+from saltus.partitions.clauses import Clause
+from saltus.partitions.disclosure import FEW_LABELS, concealed, is_common
+
+_FEWEST_PEOPLE = 20  # fewer labels are taken for categories, whatever their column's name
+_WHO = "first|last|given|family|full|sur|user|customer|client|patient|member|employee|contact"
+_PERSONAL_NAME = re.compile(
+    rf"(?i)^(({_WHO})[\W_]?)?name$|^(customer|client|patient|user)$"
+    r"|e-?mail|phone|address|(^|[\W_])(ssn|iban|passport|ip)($|[\W_])"
+)
+
+
+def personal_columns(pilots: Mapping[str, Pilot], individual: Collection[str]) -> list[str]:
+    """The columns of labels that each stand for about one person, and are never shown.
+
+    `individual` are the keys and email addresses, which tell how many people there are.
+    """
+    people = [pilots[name].subsample.distinct_count for name in individual if name in pilots]
+    names = []
+    for name, pilot in pilots.items():
+        subsample = pilot.subsample
+        if subsample.is_numeric or subsample.distinct_count < _FEWEST_PEOPLE:
+            continue
+        fewest = min([len(subsample.labels), *people])
+        if _PERSONAL_NAME.search(name) or 2 * subsample.distinct_count > fewest:
+            names.append(name)
+    return names
+
+
+def without_rare_labels(marginal: Marginal, is_personal: bool, may_be_key: bool) -> Marginal:
+    """The marginal as it is saved."""
+    axis = marginal.axis
+    if not isinstance(axis, Categories):
+        return marginal
+    common = is_common(marginal.whole.draws[axis.cells.is_present])[: len(axis.names)]
+    is_open = len(axis.names) <= FEW_LABELS and not may_be_key
+    names = concealed(axis.labels, (common | is_open) & (not is_personal))
+    return replace(marginal, axis=axis.renamed(names))
+
+
+def as_shown(counted: ColumnCounts, saved: Marginal, is_personal: bool) -> ColumnCounts:
+    """With the labels that a saved reference shows, and those that the sample allows too."""
+    pair = counted.whole
+    if not isinstance(saved.axis, Categories):
+        return counted
+    new_axis = pair.new.refinement.axis if pair.new else None
+    new_names = new_axis.names if isinstance(new_axis, Categories) else []
+    is_open = len(saved.axis.names) + len(new_names) <= FEW_LABELS
+    if not (saved.axis.has_tokens or new_names):
+        return counted
+
+    shown = {}
+    if not counted.subsample.is_numeric and not is_personal:
+        labels, counts = counted.subsample.label_counts
+        labels = labels.filter(is_common(counts.astype(np.float64)) | is_open)
+        shown = dict(zip(hashing.as_tokens(labels), concealed(labels, True), strict=True))
+    pair = replace(pair, axis=saved.axis.renamed([shown.get(n, n) for n in saved.axis.names]))
+    if pair.new and isinstance(new_axis, Categories):
+        hidden = concealed(new_axis.labels, is_open and not is_personal)
+        axis = new_axis.renamed([shown.get(name, name) for name in hidden])
+        pair = replace(
+            pair, new=pair.new._replace(refinement=pair.new.refinement._replace(axis=axis))
+        )
+    return replace(counted, whole=pair)
+
+
+def rules_as_shown(joint: Compared, pairs: Mapping[str, HistogramPair]) -> Compared:
+    """With each label in its regions as that column's own result would show it."""
+    import polars as pl
+
+    def shown(clause: Clause) -> Clause:
+        if clause.category is None or clause.column is None:
+            return clause
+        pair = pairs[clause.column]
+        axes = [pair.axis, *([pair.new.refinement.axis] if pair.new else [])]
+        if any(clause.category in axis.cells.labels for axis in axes):
+            return clause
+        return replace(clause, category=hashing.as_tokens(pl.Series([clause.category]))[0])
+
+    regions = [replace(one, clauses=tuple(map(shown, one.clauses))) for one in joint.regions]
+    return replace(joint, regions=regions)
