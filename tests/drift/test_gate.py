@@ -204,3 +204,21 @@ def test_a_misspelt_rule_is_an_error(rules, message, tmp_path):
     (path := tmp_path / "saltus.toml").write_text(rules)
     with pytest.raises(saltus.InputError, match=message):
         saltus.compare({"amount": [1]}, {"amount": [1]}).check(rules=path)
+
+
+def test_the_columns_of_by_and_cluster_are_checked_too():
+    for option, name in (("by", "city"), ("cluster", "customer_id")):
+        assert not saltus.compare(orders(1), orders(0), **{option: name}).problems
+        broken = BREAKAGES["missing"](orders(1), name)
+        report = saltus.compare(broken, orders(0), **{option: name})
+        assert [(one.name, one.verdict) for one in report.problems] == [(name, "major")]
+
+
+def test_a_repeated_key_that_shrinks_to_a_few_values(reference):
+    sample = orders(1).with_columns(pl.col("customer_id") % 5)
+    assert saltus.compare(sample, reference)["customer_id"].verdict == "major"
+
+
+def test_one_row_of_checked_columns_fails_too():
+    with pytest.raises(saltus.DriftError, match="too few rows"):
+        saltus.compare(orders(1)["row", "token"].head(1), orders(0)["row", "token"]).check()

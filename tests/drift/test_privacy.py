@@ -71,7 +71,10 @@ def test_hashed_labels_are_still_watched(rng, tmp_path):
     assert [alarm for label in stream.tolist() for alarm in fresh.update(label)] == alarms
 
 
-@pytest.mark.parametrize("footer", ["Contact: Secret Person", "Contact: Secret Person, 555 0100"])
+@pytest.mark.parametrize(
+    "footer",
+    ["Contact: Secret Person", "Contact: Secret Person, 555 0100", "Prepared by,Secret Person"],
+)
 def test_a_footer_and_stray_words(footer, tmp_path):
     rows = "".join(f"{i % 7},a\n" for i in range(99))
     (path := tmp_path / "t.csv").write_text(f"x,k\n{rows}secret@example.org,a\n1,a\n{footer}\n")
@@ -84,3 +87,12 @@ def test_fit_says_when_it_keeps_raw_rows(run, flights, tmp_path):
     fit = ["fit", flights[1], "--output", tmp_path / "r.saltus"]
     assert "27,004 raw rows" in run(*fit, "--joint").stderr
     assert "raw" not in run(*fit).stderr
+
+
+@pytest.mark.parametrize(
+    "form", ["Secret Person{}", "please call secret number {} today", "+44 7700 900{:03}"]
+)
+def test_names_sentences_and_phones_under_any_header(form, rng, tmp_path):
+    tables = ({"x": [*map(form.format, rng.integers(k, 300, 3000))]} for k in (100, 0))
+    texts = everything_sent(*tables, tmp_path)
+    assert not [text for text in texts if "secret" in text.lower() or "+44" in text]

@@ -67,7 +67,8 @@ def compare(
         raise InputError("only one of the sample and the reference can be standard input")
     if label is not None and history is None:
         raise InputError("--label names a run in a history, so it needs --history")
-    output.require_apart([html], [sample, against, rules])
+    runs = list(history.expanduser().glob("*.parquet")) if history else []
+    output.require_apart([html], [sample, against, rules, *runs])
     output.require_outside(history, [sample, against])
     with options.scheduler(scheduler):
         report = saltus.compare(

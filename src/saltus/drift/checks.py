@@ -22,6 +22,8 @@ from saltus.sources.table import Table
 ALL_COLUMNS = "(rows)"
 _LEVEL = 0.001  # of each bound, so that a table of dozens of such columns has 5% of false alarms
 _FEWEST_VALUES = 20  # to tell that they have collapsed
+#: That one value may take; and one time, since a short sample may span only a few.
+_LARGEST_SHARE = (0.15, 0.4)
 _NEARLY_UNIQUE = 0.98
 _LEADING_COLUMNS = 3
 _LONGEST_GAP_DAYS = 36_500  # a later date is a placeholder, such as 9999-12-31
@@ -83,7 +85,7 @@ def check_column(
     """The verdict on a column that is `what`, such as "a timestamp"."""
     findings = [_gaps(sample, reference)]
     if sample.present and reference.present:
-        findings.append(_collapse(sample, reference))
+        findings.append(_collapse(sample, reference, _LARGEST_SHARE[kind == "timestamp"]))
         if not reference.days:  # how often a day comes depends on the length of the period alone
             findings.append(_repeats("values", sample, reference))
     worst = max(filter(None, findings), default=None)
@@ -120,15 +122,15 @@ def _gaps(sample: Uniqueness, reference: Uniqueness) -> _Finding | None:
     return _Finding(size, wording.change("missing", before, now))
 
 
-def _collapse(sample: Uniqueness, reference: Uniqueness) -> _Finding | None:
-    """One value has taken over, in more rows than a slice of the reference could give it."""
+def _collapse(sample: Uniqueness, reference: Uniqueness, share: float) -> _Finding | None:
+    """One value has this share, in more rows than a slice of the reference could give it."""
     if sample.days and reference.days:  # a day's batch has one date, if that is a later one
         gap = sample.days[0] - reference.days[1]
         if 0 <= gap < _LONGEST_GAP_DAYS:
             return None
     rows, rows_before = (one.top_share * one.present for one in (sample, reference))
     has_grown = rows > 2 * rows_before and sample.top_share > 2 * reference.top_share
-    if rows < _FEWEST_VALUES or sample.top_share < 0.5 or not has_grown:
+    if rows < _FEWEST_VALUES or sample.top_share < share or not has_grown:
         return None
     if sample.top_share == 1:
         return _Finding(math.inf, "it has collapsed to a constant")

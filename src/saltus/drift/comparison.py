@@ -23,7 +23,7 @@ from saltus.drift.report import Report
 from saltus.drift.results import Checked, Compared, Result, Skipped
 from saltus.drift.screening import REPEATED_KEY
 from saltus.drift.structure import Structure
-from saltus.drift.verdicts import correct_for_many, judge_column, judge_jointly
+from saltus.drift.verdicts import correct_for_many, judge_column, judge_jointly, ranked
 from saltus.ratios.joint import joint_rows
 from saltus.render.sentences import some_of
 from saltus.sources import progress
@@ -87,6 +87,7 @@ class Comparison:
             *others,
             *self._checked({n: ungraded[n] for n in self._partners if n in ungraded}),
         ]
+        results += self._on_given_cluster()
         for name in self._partners:
             if name not in ungraded:
                 pair = self.pair(name)
@@ -146,6 +147,13 @@ class Comparison:
         if absent and absent != in_reference:
             labels = [label_of(key) for key in in_order(absent)]
             notes.append(f"the sample has nothing in the reference's {some_of(labels)}")
+        results = list(whole.values())
+        unmatched = sum(one.sample_rows for one in groups.values() if one.against == "whole")
+        if shared and 2 * unmatched > whole.sample_rows:
+            share = wording.percent(unmatched / whole.sample_rows)
+            reason = f"{share} of the sample is in segments that the reference lacks"
+            results.append(Checked(" and ".join(shared.values()), None, "major", reason))
+        whole = replace(whole, results=ranked(results))
         return replace(whole, by=segmentation.name, groups=groups, notes=notes)
 
     def jointly(self, whole: Report) -> Compared:
@@ -207,6 +215,18 @@ class Comparison:
         for name, reference in before.items():
             sample = now[self._partners[name]]
             yield check_column(name, profiles[name].kind, ungraded[name], sample, reference)
+
+    def _on_given_cluster(self) -> list[Checked]:
+        """A key that the user has named is no column of the report, unless it is broken."""
+        name, own = self._reference.roles.cluster, self._design.roles.cluster
+        if name is None or own is None or name in self._partners:
+            return []
+        profile = self._reference.profiles.get(name)
+        if profile is None or profile.uniqueness is None:
+            return []
+        sample = uniqueness_of_columns(self._table, [own])[own]
+        result = check_column(name, profile.kind, REPEATED_KEY, sample, profile.uniqueness)
+        return [result] if result.finding else []
 
     def _retyped(self, name: str) -> Checked:
         found, expected = self._table.kinds[self._partners[name]], self._reference.kinds[name]

@@ -108,8 +108,11 @@ def _with_checks(
     """With what a report needs beside the marginals."""
     key = fitted.key
     checked = [name for name in names if name in fitted.skipped or (key and key.name == name)]
+    cluster = fitted.design.roles.cluster
+    if cluster and key is None and cluster in table.readings and cluster not in names:
+        checked.append(cluster)
     hashable = [name for name in names if table.kinds[name] != "nested"]
-    measured = uniqueness_of_columns(table, [name for name in checked if name in hashable])
+    measured = uniqueness_of_columns(table, [n for n in checked if table.kinds[n] != "nested"])
     numerals = {name for name, expected in table.expectations.items() if expected.takes_numbers}
     profiles = {n: Profile(table.kinds[n], measured.get(n), n in numerals) for n in checked}
 

@@ -16,8 +16,11 @@ from saltus.partitions import hashing
 from saltus.partitions.categories import Categories
 from saltus.partitions.clauses import Clause
 from saltus.partitions.disclosure import FEW_LABELS, concealed, is_common
+from saltus.partitions.subsample import Subsample
 
 _FEWEST_PEOPLE = 20  # fewer labels are taken for categories, whatever their column's name
+_NAME_OR_SENTENCE = r"^\p{Lu}[\p{Ll}.'-]+,? \p{Lu}|(?: [^ ]+){4}"
+_MOSTLY = 0.9  # places have two capitalised words too, but not nearly all of them
 _WHO = "first|last|given|family|full|sur|user|customer|client|patient|member|employee|contact"
 _PERSONAL_NAME = re.compile(
     rf"(?i)^(({_WHO})[\W_]?)?name$|^(customer|client|patient|user)$"
@@ -37,9 +40,17 @@ def personal_columns(pilots: Mapping[str, Pilot], individual: Collection[str]) -
         if subsample.is_numeric or subsample.distinct_count < _FEWEST_PEOPLE:
             continue
         fewest = min([len(subsample.labels), *people])
-        if _PERSONAL_NAME.search(name) or 2 * subsample.distinct_count > fewest:
+        is_individual = 2 * subsample.distinct_count > fewest
+        if is_individual or _PERSONAL_NAME.search(name) or _are_names_or_sentences(subsample):
             names.append(name)
     return names
+
+
+def _are_names_or_sentences(subsample: Subsample) -> bool:
+    distinct, _ = subsample.label_counts
+    return bool(
+        distinct.head(FEW_LABELS).str.contains(_NAME_OR_SENTENCE).to_numpy().mean() > _MOSTLY
+    )
 
 
 def without_rare_labels(marginal: Marginal, is_personal: bool, may_be_key: bool) -> Marginal:

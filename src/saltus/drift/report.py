@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 IGNORED = "ignored by the rules"
+_FEWEST_ROWS = 20  # for the checks to pass a sample that has no graded column
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -119,6 +120,8 @@ class Report(Mapping[str, Result]):
         if self.sample_rows < team.min_rows:
             rows = wording.plural(self.sample_rows, "row")
             findings.append(f"the sample has {rows}, and the rules ask for {team.min_rows:,}")
+        if not report.compared and self.sample_rows < min(_FEWEST_ROWS, self.reference_rows):
+            findings.append(f"the sample has too few rows to check: {self.sample_rows}")
         duplicates = {"the table": report.duplicates} if report.duplicates else {}
         joint = {"the joint result": report.joint} if report.joint else {}
         for results in (duplicates, report, joint):

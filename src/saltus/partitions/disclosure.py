@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 EMAIL = r"[^@ ]+@[^@ ]+\.[^@ ]+"
+PHONE = r"^\+[0-9][0-9 ()-]{7,}$|^\(?[0-9]{3}\)?[ -][0-9]{3}[ -][0-9]{4}$"
 #: So many labels may be airports or products. More are taken for individuals.
 FEW_LABELS = 500
 _COMMON_SHARE = 0.01
@@ -25,7 +26,7 @@ def is_common(counts: Floats) -> Mask:
 
 
 def concealed(labels: pl.Series, may_show: Mask | bool) -> pl.Series:
-    """With a hash in place of each label that may not be shown, and of any email address."""
-    is_hidden = ~np.asarray(may_show) | labels.str.contains(EMAIL).to_numpy()
+    """With a hash in place of each label that may not be shown, and of any email or phone."""
+    is_hidden = ~np.asarray(may_show) | labels.str.contains(f"{EMAIL}|{PHONE}").to_numpy()
     rows = np.flatnonzero(is_hidden)
     return labels.clone().scatter(rows, hashing.as_tokens(labels[rows])) if len(rows) else labels
