@@ -25,7 +25,7 @@ _FEWEST_VALUES = 20  # to tell that they have collapsed
 #: That one value may take; and one time, since a short sample may span only a few.
 _LARGEST_SHARE = (0.15, 0.4)
 _NEARLY_UNIQUE = 0.98
-_LEADING_COLUMNS = 3
+_LEADING_COLUMNS = 6
 _LONGEST_GAP_DAYS = 36_500  # a later date is a placeholder, such as 9999-12-31
 _ROWS_FOR_CHANCE = 8192
 
