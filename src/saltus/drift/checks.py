@@ -61,7 +61,11 @@ class RowProfile:
         """`ranked` are the columns with the most values first. A few of those usually suffice."""
         leading = list(ranked[: 1 if is_first_enough else _LEADING_COLUMNS])
         uniqueness = uniqueness_of_rows(table, leading)
-        if uniqueness.single_share >= _NEARLY_UNIQUE or len(leading) == len(ranked):
+        # Where even a fine column of a long table repeats, hashing all others would cost too much.
+        is_final = len(leading) == len(ranked) or (
+            is_first_enough and uniqueness.sampling_error > 0
+        )
+        if uniqueness.single_share >= _NEARLY_UNIQUE or is_final:
             return cls(leading, uniqueness)
         return cls(list(ranked), uniqueness_of_rows(table, ranked))
 
@@ -99,7 +103,7 @@ def check_rows(table: Table, partners: Mapping[str, str], reference: RowProfile)
 
     `partners` has the table's name for each of the reference's columns that it can compare.
     """
-    if not set(reference.columns) <= set(partners):
+    if not (reference.uniqueness.single_share and set(reference.columns) <= set(partners)):
         return None
     leading = [partners[name] for name in reference.columns]
     if not _repeats("rows", uniqueness_of_rows(table, leading), reference.uniqueness):

@@ -27,6 +27,7 @@ from saltus.drift.screening import (
 )
 from saltus.sources.table import Table
 
+_FINE = 0.95  # the share of distinct values from which one column may tell rows apart
 _UNGRADED = {"timestamp": TIMESTAMP, "nested": NESTED}
 
 
@@ -125,7 +126,7 @@ def _with_checks(
     row_profile = None
     if hashable and fitted.design.roles.counts is None:
         ranked = sorted(hashable, key=distinct_share, reverse=True)
-        row_profile = RowProfile.of(table, ranked, distinct_share(ranked[0]) == 1)
+        row_profile = RowProfile.of(table, ranked, distinct_share(ranked[0]) > _FINE)
 
     individual = [name for name, why in fitted.skipped.items() if why in (REPEATED_KEY, ADDRESS)]
     personal = personal_columns(pilots, individual)
