@@ -20,6 +20,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 R = TypeVar("R")
 BATCH_ROWS = 2**18  # fixed, so that results do not depend on the number of cores
+FEW_ROWS = 2**16  # on which threads cost more than they save
 _blas_lock = threading.RLock()
 
 

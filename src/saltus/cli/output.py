@@ -57,9 +57,12 @@ def require_apart(outputs: Sequence[Path | None], inputs: Sequence[str | Path | 
 
 def require_outside(folder: Path | None, inputs: Sequence[str]) -> None:
     """Refuse a history within a folder of data, where its runs would be read as rows."""
-    for address in inputs if folder else ():
+    if folder is None:
+        return
+    history = folder.expanduser().resolve()
+    for address in inputs:
         data = Path(address).expanduser().resolve()
-        if folder and os.path.isdir(data) and folder.expanduser().resolve().is_relative_to(data):  # noqa: PTH112
+        if history.is_relative_to(data) and data.is_dir():
             raise InputError(f"{folder} is within the data in {address}; choose another folder")
 
 

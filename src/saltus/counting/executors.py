@@ -6,14 +6,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Protocol, Self, TypeVar
 
-from saltus.basics.compute import BATCH_ROWS, in_threads
+from saltus.basics.compute import BATCH_ROWS, FEW_ROWS, in_threads
 from saltus.counting.design import Design, Rows
 from saltus.sources import progress
 from saltus.sources.cluster import import_dask
 from saltus.sources.columns import Column, for_counting
 from saltus.sources.table import RemotePart, Table
 
-_FEW_ROWS = 2**16  # on which threads cost more than they save
 _FAN_IN = 8
 
 
@@ -63,7 +62,7 @@ def _in_this_process(plan: Plan[S], table: Table, start: int = 0) -> dict[str, S
         name, rows = task
         return {name: plan.summarise(name, for_counting(rows.batch[name]), rows)}
 
-    summaries = in_threads(run, tasks()) if table.rows > _FEW_ROWS else map(run, tasks())
+    summaries = in_threads(run, tasks()) if table.rows > FEW_ROWS else map(run, tasks())
     return add_up(summaries)
 
 

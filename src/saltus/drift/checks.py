@@ -19,7 +19,7 @@ from saltus.partitions.subsample import Subsample
 from saltus.sources.columns import Kind
 from saltus.sources.table import Table
 
-ALL_COLUMNS = "(rows)"
+_NAME_OF_ROWS = "(rows)"
 _LEVEL = 0.001  # of each bound, so that a table of dozens of such columns has 5% of false alarms
 _FEWEST_VALUES = 20  # to tell that they have collapsed
 #: That one value may take; and one time, since a short sample may span only a few.
@@ -114,7 +114,7 @@ def check_rows(table: Table, partners: Mapping[str, str], reference: RowProfile)
     # If the columns were independent, Jensen's inequality would leave so many rows single.
     by_chance = math.exp(-table.rows * math.prod(map(_chance_of_a_tie, subsamples.values())))
     found = _repeats("rows", uniqueness_of_rows(table, names), reference.uniqueness, by_chance)
-    return found and Checked(ALL_COLUMNS, None, Limits().grade(found.size), found.text)
+    return found and Checked(_NAME_OF_ROWS, None, Limits().grade(found.size), found.text)
 
 
 def _gaps(sample: Uniqueness, reference: Uniqueness) -> _Finding | None:

@@ -9,7 +9,7 @@ from saltus.counting.designing import design_of, segmentation_of
 from saltus.counting.segments import PERIODS, Segmentation
 from saltus.drift.comparison import Comparison
 from saltus.drift.fitting import Screen
-from saltus.drift.reference import Reference, open_reference, wanted_columns
+from saltus.drift.reference import Reference, header_of, open_reference, wanted_columns
 from saltus.drift.report import IGNORED, Report
 from saltus.drift.results import Checked, Result, Skipped
 from saltus.drift.roles import RoleArgument, RoleOptions, role_notes
@@ -77,7 +77,7 @@ def compare(
     options = RoleOptions.of(weights=weights, counts=counts, cluster=cluster)
     team = Rules.of(rules)
     sides = _open(sample, reference, columns, exclude, by, options, team)
-    header = list(dict.fromkeys([*sides.reference_header, *sides.sample.kinds]))
+    header = list(dict.fromkeys([*header_of(sides.reference), *sides.sample.kinds]))
     team.require_known(header)
     table = sides.sample
     by = find_names(by, table.kinds, "by")
@@ -121,7 +121,7 @@ def _open(
     base = open_reference(reference, wanted_columns(columns, exclude, needed), named, rules.kinds)
     if isinstance(base, Reference):
         needed += [*base.roles.named.values(), *([base.key.name] if base.key else [])]
-    header = base.header if isinstance(base, Reference) else list(base.kinds)
+    header = header_of(base)
     is_by_position = header == default_names(len(header))
     wanted = everything if is_by_position else wanted_columns(columns, exclude, needed)
     # Only the reference's kinds are declared outright, so that a change of kind can show.
@@ -156,7 +156,7 @@ def _choose_columns(
     results: list[Result] = [Skipped(name, IGNORED) for name in ignored]
     for name in chosen.intersection(pairing.only_in_sample) - set(by):
         if columns is None:
-            was_left_out = match_names([name], sides.reference_header)
+            was_left_out = match_names([name], header_of(sides.reference))
             reason = "left out of the reference" if was_left_out else "new, and only in the sample"
             results.append(Skipped(name, reason))
         else:

@@ -257,6 +257,11 @@ class Reference:
         return f"<Reference of {rows} and {wording.plural(len(self.marginals), 'column')}>"
 
 
+def header_of(reference: Reference | Table) -> list[str]:
+    """The names of all of a reference's columns, chosen or not."""
+    return reference.header if isinstance(reference, Reference) else list(reference.kinds)
+
+
 def wanted_columns(columns: Names, exclude: Names, also: Collection[str]) -> Callable[[str], bool]:
     """What a reader must keep: the chosen columns, these others, and any that may be a key."""
     is_chosen = name_filter(columns, exclude, also)

@@ -32,12 +32,6 @@ class Sides:
         options.require_found(sample_roles, reference_roles, sample.kinds)
         return cls(sample, sample_roles, reference, reference_roles)
 
-    @property
-    def reference_header(self) -> list[str]:
-        """All of the reference's columns, chosen or not."""
-        reference = self.reference
-        return reference.header if isinstance(reference, Reference) else list(reference.kinds)
-
     def sample_columns(self, named: Collection[str] = ()) -> list[str]:
         """The columns to compare: those without a role, and any that the user has `named`."""
         return _without_roles(self.sample.kinds, self.sample_roles, named)

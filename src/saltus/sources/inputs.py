@@ -37,10 +37,11 @@ def open_table(
         named: Columns that the user has asked to compare, so that text there is not read as dates.
         declared: The kinds that the user has declared.
     """
-    hints = Hints(
-        expected or {}, is_asked_for=lambda name: not name or bool(match_names([name], named))
-    )
-    hints = replace(hints, declared=declared or {})
+
+    def is_asked_for(name: str) -> bool:
+        return not name or bool(match_names([name], named))
+
+    hints = Hints(expected or {}, is_asked_for=is_asked_for, declared=declared or {})
     notes = Notes()
     sources = [data]
     if files := as_files(data):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from saltus.basics import wording
-from saltus.basics.compute import in_threads
+from saltus.basics.compute import FEW_ROWS, in_threads
 from saltus.sources.columns import Kind, RawColumn
 from saltus.sources.kinds.census import Census, Trait
 from saltus.sources.kinds.reading import Reading
@@ -18,7 +18,6 @@ from saltus.sources.kinds.surveying import census_of_type, may_be_wide, survey
 RawBatch: TypeAlias = Mapping[str, RawColumn]
 #: Says by its name whether a column is needed.
 Wanted: TypeAlias = Callable[[str], bool]
-_FEW_ROWS = 2**16  # on which threads cost more than they save
 _REMARKS_SHOWN = 10
 
 
@@ -91,7 +90,7 @@ class Part(ABC):
             return item[0], survey(item[1])[0]
 
         items = (item for batch in self.batches(doubtful) for item in batch.items())
-        mapping = in_threads if self.rows > _FEW_ROWS else map
+        mapping = in_threads if self.rows > FEW_ROWS else map
         for name, census in mapping(count, items) if doubtful else ():
             censuses[name] += census
         return censuses
