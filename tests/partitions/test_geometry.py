@@ -11,13 +11,15 @@ from saltus.partitions.lookup import Lookup
 from saltus.partitions.round_numbers import count_digits, roundest_between
 from saltus.partitions.spacing import order_statistics
 
+HALVES = st.integers(-20_000, 20_000).map(lambda n: n / 2)
 
-@given(st.lists(st.floats(allow_nan=False)), st.lists(st.floats()))
-def test_lookup_is_searchsorted_on_any_floats(thresholds, values):
+
+@given(st.lists(st.floats(allow_nan=False) | HALVES), st.lists(st.floats() | HALVES), st.booleans())
+def test_lookup_is_searchsorted_on_any_floats(thresholds, values, for_whole_numbers):
     thresholds = np.sort(np.array(thresholds, float))
     values = np.concatenate([values, thresholds])
     expected = np.where(np.isnan(values), len(thresholds) + 1, np.searchsorted(thresholds, values))
-    assert np.array_equal(Lookup(thresholds)(values), expected)
+    assert np.array_equal(Lookup(thresholds, for_whole_numbers)(values), expected)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeAlias, TypeVar
 
 from saltus.basics.compute import BATCH_ROWS, FEW_ROWS, in_threads
 from saltus.counting.design import Design, Rows
@@ -14,6 +14,7 @@ from saltus.sources.columns import Column, for_counting
 from saltus.sources.table import RemotePart, Table
 
 _FAN_IN = 8
+_Totals: TypeAlias = dict[tuple[int, str], Any]  # by a plan's number and a column's name
 
 
 class Summary(Protocol):
@@ -38,40 +39,54 @@ class Plan(Protocol[S_co]):
         """A summary of one column's values in these rows."""
 
 
-def execute(plan: Plan[S], table: Table, also: Collection[str] = ()) -> dict[str, S]:
-    """Each column's summaries, added up in the order of the rows. It takes one pass.
+def execute(plan: Plan[S], table: Table) -> dict[str, S]:
+    """Each column's summaries, added up in the order of the rows. It takes one pass."""
+    return execute_together([plan], table)[0]
 
-    The batches `also` hold these columns, which have no summary of their own.
-    """
-    if not plan.columns:
-        return {}
-    names = list(dict.fromkeys([*plan.columns, *also, *plan.design.columns]))
+
+def execute_together(
+    plans: Sequence[Plan[Any]], table: Table, also: Collection[str] = ()
+) -> list[dict[str, Any]]:
+    """Several plans of one design, in one pass. The batches `also` hold these columns."""
+    summarised = [name for plan in plans for name in plan.columns]
+    if not summarised:
+        return [{} for _ in plans]
+    names = list(dict.fromkeys([*summarised, *also, *plans[0].design.columns]))
     if parts := table.parts(names):
-        return _on_workers(plan, names, parts)
-    return _in_this_process(plan, names, table)
+        totals = _on_workers(plans, names, parts)
+    else:
+        totals = _in_this_process(plans, names, table)
+    return [
+        {name: totals[number, name] for name in plan.columns if (number, name) in totals}
+        for number, plan in enumerate(plans)
+    ]
 
 
-def _in_this_process(plan: Plan[S], names: list[str], table: Table, start: int = 0) -> dict[str, S]:
+def _in_this_process(
+    plans: Sequence[Plan[Any]], names: list[str], table: Table, start: int = 0
+) -> _Totals:
     """`start` is the first row's number, if this table is part of a longer one."""
 
-    def tasks() -> Iterator[tuple[str, Rows]]:
-        for rows in plan.design.read(table, names, start):
-            for name in plan.columns:
-                yield name, rows
+    def tasks() -> Iterator[tuple[int, str, Rows]]:
+        for rows in plans[0].design.read(table, names, start):
+            for number, plan in enumerate(plans):
+                for name in plan.columns:
+                    yield number, name, rows
             if table.rows > BATCH_ROWS:
                 progress.report("Counting", (rows.start - start + len(rows)) / table.rows)
 
-    def run(task: tuple[str, Rows]) -> dict[str, S]:
-        name, rows = task
-        return {name: plan.summarise(name, for_counting(rows.batch[name]), rows)}
+    def run(task: tuple[int, str, Rows]) -> _Totals:
+        number, name, rows = task
+        values = for_counting(rows.batch[name])
+        return {(number, name): plans[number].summarise(name, values, rows)}
 
     summaries = in_threads(run, tasks()) if table.rows > FEW_ROWS else map(run, tasks())
     return add_up(summaries)
 
 
-def _on_workers(plan: Plan[S], names: list[str], parts: list[RemotePart]) -> dict[str, S]:
+def _on_workers(plans: Sequence[Plan[Any]], names: list[str], parts: list[RemotePart]) -> _Totals:
     delayed = import_dask().delayed
-    run = delayed(partial(_in_this_process, plan, names))
+    run = delayed(partial(_in_this_process, plans, names))
     add = delayed(add_up)
     level = [run(part.table, part.start) for part in parts]
     while len(level) > 1:

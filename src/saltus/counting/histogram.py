@@ -52,12 +52,14 @@ class Histogram:
 
     @classmethod
     def of(cls, located: Located, rows: Rows) -> Histogram:
-        blocks = {}
-        for blocking, layout in rows.layouts.items():
-            coarse = located.coarse[blocking]
-            in_one_segment = np.zeros(layout.blocks, np.int64)
-            sums, squares, by_block = count(located.cells, coarse, rows, layout, in_one_segment)
-            blocks[blocking] = BlockSums(by_block, coarse)
+        coarse, layout = located.coarse["stretches"], rows.layouts["stretches"]
+        in_one_segment = np.zeros(layout.blocks, np.int64)
+        sums, squares, by_block = count(located.cells, coarse, rows, layout, in_one_segment)
+        blocks: dict[Blocking, BlockSums] = {"stretches": BlockSums(by_block, coarse)}
+        if "clusters" in rows.layouts:
+            coarse, layout = located.coarse["clusters"], rows.layouts["clusters"]
+            _, _, by_block = count(located.cells, coarse, rows, layout, in_one_segment[:0])
+            blocks["clusters"] = BlockSums(by_block, coarse)
         squares = None if squares is None else squares[0]
         return cls(rows.size, sums[0], squares, blocks, float(located.distances.sum()))
 
@@ -139,12 +141,12 @@ def count(
 ) -> tuple[Floats, Floats | None, Floats]:
     """Sums and squares by segment and cell, and sums by block and coarse cell.
 
-    `segments` has the segment of each of the layout's blocks.
+    `segments` has the segment of each of the layout's blocks. If it is empty, only blocks count.
     """
     cells, coarse = frozen(located, np.uint32), frozen(coarse, np.uint8)
 
     def sums_of(masses: Floats | None) -> tuple[Floats, Floats]:
-        by_cell = np.zeros((segments.max() + 1, len(coarse)))
+        by_cell = np.zeros((segments.max(initial=0) + 1, len(coarse)))
         by_block = np.zeros((layout.blocks, int(coarse.max()) + 1))
         if masses is None and isinstance(layout, Stretches):
             _count_stretches(cells, frozen(layout.bounds, np.int64), coarse, by_cell[0], by_block)
@@ -190,9 +192,13 @@ def _add_masses(
     by_cell: Floats,
     by_block: Floats,
 ) -> None:
-    """Add each row's mass, or 1 if `masses` is empty, to its cell and to its coarse cell."""
+    """Add each row's mass, or 1 if `masses` is empty, to its coarse cell, and to its cell.
+
+    The cells are left alone if `segments` is empty.
+    """
     for row in range(len(located)):
         cell, block = located[row], blocks[row]
         mass = masses[row] if len(masses) else 1.0
-        by_cell[segments[block], cell] += mass
+        if len(segments):
+            by_cell[segments[block], cell] += mass
         by_block[block, coarse[cell]] += mass

@@ -13,7 +13,7 @@ from saltus.counting.executors import execute
 from saltus.counting.histogram import Histogram
 from saltus.counting.narrow import is_narrow, narrow_binnings
 from saltus.counting.pilot import Pilot, run_pilots
-from saltus.counting.plans import Binning, HistogramPlan, require_weight
+from saltus.counting.plans import Binning, Counted, HistogramPlan, require_weight
 from saltus.counting.segmented import SegmentedHistogram
 from saltus.counting.segments import Key
 from saltus.partitions.axis import Axis
@@ -94,32 +94,40 @@ class Marginal:
         return cls(axis, whole, segments, float(state["largest_tie"]), narrow)
 
 
-def fit_marginals(
-    table: Table,
-    design: Design,
-    pilots: Mapping[str, Pilot],
-    segments: tuple[list[Key], Ints] | None = None,
-) -> dict[str, Marginal]:
-    """Draw each column's default axis from its pilot, and count on them all in one pass.
+def fit_marginals(table: Table, design: Design, pilots: Mapping[str, Pilot]) -> dict[str, Marginal]:
+    """Draw each column's default axis from its pilot, and count on them all in one pass."""
+    plan = plan_marginals(design, pilots)
+    return marginals_of(plan, pilots, execute(plan, table))
 
-    `segments` has the keys of the rows in the pilots' subsamples.
-    """
+
+def plan_marginals(
+    design: Design, pilots: Mapping[str, Pilot], segments: tuple[list[Key], Ints] | None = None
+) -> HistogramPlan:
+    """`segments` has the keys of the rows in the pilots' subsamples."""
     binnings = {name: _default_binning(pilot, design) for name, pilot in pilots.items()}
     narrow = {
         name: narrow_binnings(pilot.subsample, binnings[name], segments, design)
         for name, pilot in pilots.items()
         if segments is not None
     }
+    return HistogramPlan(design, binnings, narrow)
+
+
+def marginals_of(
+    plan: HistogramPlan, pilots: Mapping[str, Pilot], counts: Mapping[str, Counted]
+) -> dict[str, Marginal]:
+    """From the counts that `plan_marginals` has led to."""
     marginals = {}
-    for name, counted in execute(HistogramPlan(design, binnings, narrow), table).items():
-        require_weight(counted.whole, design)
+    for name, counted in counts.items():
+        require_weight(counted.whole, plan.design)
         subsample = pilots[name].subsample
         tie = largest_tie(subsample) if subsample.is_numeric else 0.0
         inner = {
-            key: Marginal(narrow[name][key].axis, histograms[key], None, 0.0)
+            key: Marginal(plan.narrow[name][key].axis, histograms[key], None, 0.0)
             for key, histograms in counted.narrow.items()
         }
-        marginals[name] = Marginal(binnings[name].axis, counted.whole, counted.segments, tie, inner)
+        axis = plan.binnings[name].axis
+        marginals[name] = Marginal(axis, counted.whole, counted.segments, tie, inner)
     return marginals
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from saltus.counting.design import Design
-from saltus.counting.executors import execute
+from saltus.counting.executors import execute, execute_together
 from saltus.counting.histogram import Histogram
 from saltus.counting.marginals import Marginal, fit_marginals
 from saltus.counting.pilot import run_pilots
@@ -107,20 +107,31 @@ class ColumnCounts:
 def count_against(
     table: Table, design: Design, marginals: Mapping[str, Marginal]
 ) -> dict[str, ColumnCounts]:
-    """Count each column on its marginal's axis. One of another kind is left out, unless empty.
+    """Count each column on its marginal's axis. One of another kind is left out, unless empty."""
+    counts = execute(plan_against(table, design, marginals), table)
+    return paired_with(marginals, counts, table, design)
 
-    It takes one pass, and another for the columns in which that finds new values or new ground.
-    """
+
+def plan_against(table: Table, design: Design, marginals: Mapping[str, Marginal]) -> HistogramPlan:
     names = _countable(table, design, marginals)
     binnings = {name: marginals[name].binning(design) for name in names}
     narrow = {
         name: {key: inner.binning(design) for key, inner in marginals[name].narrow.items()}
         for name in names
     }
-    counted = execute(HistogramPlan(design, binnings, narrow, is_sample=True), table)
+    return HistogramPlan(design, binnings, narrow, is_sample=True)
+
+
+def paired_with(
+    marginals: Mapping[str, Marginal], counts: dict[str, Counted], table: Table, design: Design
+) -> dict[str, ColumnCounts]:
+    """Use up the counts that `plan_against` has led to.
+
+    It takes another pass for the columns in which those show new values or new ground.
+    """
     results, refinements, details = {}, {}, {}
-    for name in names:
-        column, marginal = counted.pop(name), marginals[name]
+    for name in list(counts):
+        column, marginal = counts.pop(name), marginals[name]
         require_weight(column.whole, design)
         results[name] = _paired(column, marginal, table.unit_of(name))
         if refinement := _refinement(column, marginal):
@@ -129,13 +140,15 @@ def count_against(
             details[name] = _evenly(axis, design)
 
     new_binnings = {name: _evenly(found.axis, design) for name, found in refinements.items()}
-    for name, column in execute(HistogramPlan(design, new_binnings), table).items():
+    plans = HistogramPlan(design, new_binnings), HistogramPlan(design, details)
+    of_new_values, in_detail = execute_together(plans, table)
+    for name, column in of_new_values.items():
         marginal = marginals[name]
         present = marginal.whole.sums[marginal.axis.cells.is_present].sum()
         new = NewValues(refinements[name], column.whole, (marginal.largest_tie or 0) * present)
         whole = replace(results[name].whole, new=new)
         results[name] = replace(results[name], whole=whole, new_by_segment=column.segments or {})
-    for name, column in execute(HistogramPlan(design, details), table).items():
+    for name, column in in_detail.items():
         whole = replace(results[name].whole, detail=Detail(details[name].axis, column.whole))
         results[name] = replace(results[name], whole=whole, detail_by_segment=column.segments or {})
     return results

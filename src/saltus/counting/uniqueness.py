@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from saltus.basics.arrays import Ints, Mask
 from saltus.counting.design import Design, Rows
-from saltus.counting.executors import execute
+from saltus.counting.executors import Plan, S, execute_together
 from saltus.partitions import hashing
 from saltus.partitions.subsample import spread_rows
 from saltus.sources.columns import Column, is_missing, kind_of
@@ -19,6 +20,8 @@ from saltus.sources.table import Table
 _COUNTED_ROWS = 2**18
 _ROWS_FOR_COMMONEST = 4096
 _DAY_MICROSECONDS = 86_400 * 10**6
+#: The columns that tell rows apart.
+RowKey: TypeAlias = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -40,16 +43,34 @@ class Uniqueness:
         return self.rows - self.missing
 
 
-def uniqueness_of_columns(table: Table, names: Collection[str]) -> dict[str, Uniqueness]:
-    """It takes one pass over these columns."""
-    tallies = execute(_ColumnsPlan(Design(table.rows), names), table)
-    return {name: hashes.uniqueness(table.rows) for name, hashes in tallies.items()}
+class Repeats(NamedTuple):
+    of_columns: dict[str, Uniqueness]
+    #: By the columns in which rows must agree to be equal.
+    of_rows: dict[RowKey, Uniqueness]
 
 
-def uniqueness_of_rows(table: Table, names: Sequence[str]) -> Uniqueness:
-    """Rows are equal if they agree in these columns. It takes one pass over them."""
-    plan = _RowsPlan(Design(table.rows), names[:1], names[1:])
-    return execute(plan, table, also=plan.others)[names[0]].uniqueness(table.rows)
+def execute_with_repeats(
+    plan: Plan[S], table: Table, columns: Collection[str], row_keys: Collection[RowKey]
+) -> tuple[dict[str, S], Repeats]:
+    """Run a plan, and in the same pass find how these columns and the rows repeat."""
+    by_column = _ColumnsPlan(plan.design, columns, table.rows)
+    by_row = [_RowsPlan(plan.design, key, table.rows) for key in row_keys]
+    also = [name for key in row_keys for name in key]
+    summaries, of_columns, *of_rows = execute_together([plan, by_column, *by_row], table, also)
+    return summaries, Repeats(
+        {name: hashes.uniqueness(table.rows) for name, hashes in of_columns.items()},
+        {
+            key: one[key[0]].uniqueness(table.rows)
+            for key, one in zip(row_keys, of_rows, strict=True)
+        },
+    )
+
+
+def uniqueness_of_rows(table: Table, key: RowKey) -> Uniqueness:
+    """Rows are equal if they agree in these columns. It takes a pass of its own."""
+    nothing_else = _ColumnsPlan(Design(table.rows), (), table.rows)
+    _, repeats = execute_with_repeats(nothing_else, table, (), [key])
+    return repeats.of_rows[key]
 
 
 @dataclass(frozen=True)
@@ -63,12 +84,11 @@ class _Hashes:
     days: tuple[tuple[int, int] | None, ...] = ()
 
     @classmethod
-    def of(cls, hashes: Ints, is_present: Mask, rows: Rows) -> _Hashes:
-        size = rows.design.size
-        chosen = spread_rows(size, _ROWS_FOR_COMMONEST) - rows.start
+    def of(cls, hashes: Ints, is_present: Mask, start: int, table_rows: int) -> _Hashes:
+        chosen = spread_rows(table_rows, _ROWS_FOR_COMMONEST) - start
         chosen = chosen[(chosen >= 0) & (chosen < len(hashes))]
-        is_sampled = is_present & (hashing.lots_of(hashes) < _rate(size))
-        sampled = np.unique(hashes.compress(is_sampled), return_counts=True)
+        is_sampled = is_present & hashing.is_lot_below(hashes, _rate(table_rows))
+        sampled = np.unique(hashes[is_sampled], return_counts=True)
         some = hashes[chosen[is_present[chosen]]]
         return cls((sampled,), (some,), len(hashes) - int(np.count_nonzero(is_present)))
 
@@ -105,24 +125,29 @@ class _Hashes:
 class _ColumnsPlan:
     design: Design
     columns: Collection[str]
+    table_rows: int
 
     def summarise(self, name: str, values: Column, rows: Rows) -> _Hashes:
         is_present = ~is_missing(values)
-        hashes = _Hashes.of(hashing.of_rows([values]), is_present, rows)
+        hashes = _Hashes.of(hashing.of_rows([values]), is_present, rows.start, self.table_rows)
         return hashes + _Hashes(days=(_whole_days(values),)) if is_present.any() else hashes
 
 
 @dataclass(frozen=True)
 class _RowsPlan:
-    """The first column's summary is that of the rows."""
+    """The summary of the key's first column is that of the rows."""
 
     design: Design
-    columns: Sequence[str]
-    others: Sequence[str]
+    key: RowKey
+    table_rows: int
+
+    @property
+    def columns(self) -> Collection[str]:
+        return self.key[:1]
 
     def summarise(self, name: str, values: Column, rows: Rows) -> _Hashes:
-        hashes = hashing.of_rows([values, *(rows.batch[other] for other in self.others)])
-        return _Hashes.of(hashes, np.ones(len(hashes), bool), rows)
+        hashes = hashing.of_rows(rows.batch[name] for name in self.key)
+        return _Hashes.of(hashes, np.ones(len(hashes), bool), rows.start, self.table_rows)
 
 
 def _rate(rows: int) -> float:
@@ -133,6 +158,8 @@ def _whole_days(values: Column) -> tuple[int, int] | None:
     if isinstance(values, np.ndarray) or kind_of(values) != "timestamp":
         return None
     times = values.drop_nulls().to_physical().to_numpy()
+    if times[0] % _DAY_MICROSECONDS:  # which settles most columns at once
+        return None
     days = times // _DAY_MICROSECONDS
     are_whole = np.array_equal(days * _DAY_MICROSECONDS, times)
     return (int(days.min()), int(days.max())) if are_whole else None

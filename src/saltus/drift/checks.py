@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scipy.special import betaincinv, ndtri
 
 from saltus.basics import wording
 from saltus.counting.design import Design
 from saltus.counting.pilot import draw_subsamples
-from saltus.counting.uniqueness import Uniqueness, uniqueness_of_rows
+from saltus.counting.uniqueness import Repeats, RowKey, Uniqueness, uniqueness_of_rows
 from saltus.drift.limits import Limits
 from saltus.drift.results import Checked
 from saltus.partitions.subsample import Subsample
@@ -24,57 +22,8 @@ _LEVEL = 0.001  # of each bound, so that a table of dozens of such columns has 5
 _FEWEST_VALUES = 20  # to tell that they have collapsed
 #: That one value may take; and one time, since a short sample may span only a few.
 _LARGEST_SHARE = (0.15, 0.4)
-_NEARLY_UNIQUE = 0.98
-_LEADING_COLUMNS = 6
 _LONGEST_GAP_DAYS = 36_500  # a later date is a placeholder, such as 9999-12-31
 _ROWS_FOR_CHANCE = 8192
-
-
-@dataclass(frozen=True)
-class Profile:
-    """What a reference keeps of a column that is not graded on its values."""
-
-    kind: Kind
-    #: None for lists and other objects.
-    uniqueness: Uniqueness | None
-    #: Whether a number may be one of its labels.
-    takes_numbers: bool
-
-    def state(self) -> dict[str, Any]:
-        return vars(self) | {"uniqueness": self.uniqueness and vars(self.uniqueness)}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Profile:
-        uniqueness = state["uniqueness"] and Uniqueness(**state["uniqueness"])
-        return cls(state["kind"], uniqueness, state["takes_numbers"])
-
-
-@dataclass(frozen=True)
-class RowProfile:
-    """How often a reference's rows agree in these columns, and so at most in all."""
-
-    columns: list[str]
-    uniqueness: Uniqueness
-
-    @classmethod
-    def of(cls, table: Table, ranked: Sequence[str], is_first_enough: bool) -> RowProfile:
-        """`ranked` are the columns with the most values first. A few of those usually suffice."""
-        leading = list(ranked[: 1 if is_first_enough else _LEADING_COLUMNS])
-        uniqueness = uniqueness_of_rows(table, leading)
-        # Where even a fine column of a long table repeats, hashing all others would cost too much.
-        is_final = len(leading) == len(ranked) or (
-            is_first_enough and uniqueness.sampling_error > 0
-        )
-        if uniqueness.single_share >= _NEARLY_UNIQUE or is_final:
-            return cls(leading, uniqueness)
-        return cls(list(ranked), uniqueness_of_rows(table, ranked))
-
-    def state(self) -> dict[str, Any]:
-        return {"columns": self.columns, "uniqueness": vars(self.uniqueness)}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> RowProfile:
-        return cls(list(state["columns"]), Uniqueness(**state["uniqueness"]))
 
 
 class _Finding(NamedTuple):
@@ -99,24 +48,23 @@ def check_column(
 
 
 def check_rows(
-    table: Table, partners: Mapping[str, str], reference: RowProfile, by: Sequence[str]
+    table: Table, names: RowKey, measured: Repeats, reference: Uniqueness
 ) -> Checked | None:
     """A finding if rows repeat more than the reference's, and more than their values explain.
 
-    `partners` has the table's name for each of the reference's columns that it can compare.
-    Rows that differ in the columns `by` are no duplicates either.
+    Args:
+        names: Rows that differ in any of these columns are no duplicates.
+        measured: It has the rows by the same columns as the reference's, which may be fewer.
     """
-    if not (reference.uniqueness.single_share and set(reference.columns) <= set(partners)):
+    ((key, sample),) = measured.of_rows.items()
+    if not _repeats("rows", sample, reference):
         return None
-    leading = [partners[name] for name in reference.columns]
-    if not _repeats("rows", uniqueness_of_rows(table, leading), reference.uniqueness):
-        return None
-
-    names = list(dict.fromkeys([*partners.values(), *by]))
+    if set(key) != set(names):
+        sample = uniqueness_of_rows(table, names)
     subsamples = draw_subsamples(table, Design(table.rows), names, _ROWS_FOR_CHANCE)
     # If the columns were independent, Jensen's inequality would leave so many rows single.
     by_chance = math.exp(-table.rows * math.prod(map(_chance_of_a_tie, subsamples.values())))
-    found = _repeats("rows", uniqueness_of_rows(table, names), reference.uniqueness, by_chance)
+    found = _repeats("rows", sample, reference, by_chance)
     return found and Checked(_NAME_OF_ROWS, None, Limits().grade(found.size), found.text)
 
 

@@ -11,10 +11,10 @@ from saltus.counting.arrangement import Arrangement
 from saltus.counting.design import Design, Roles
 from saltus.counting.histogram import Histogram
 from saltus.counting.keys import KeyColumn, is_usable
-from saltus.counting.pairs import HistogramPair, count_against
+from saltus.counting.pairs import HistogramPair, paired_with, plan_against
 from saltus.counting.pilot import draw_subsamples
 from saltus.counting.segments import Key, in_order, label_of
-from saltus.counting.uniqueness import uniqueness_of_columns
+from saltus.counting.uniqueness import RowKey, execute_with_repeats
 from saltus.drift.checks import check_column, check_rows
 from saltus.drift.contents import ContentPair, draw_contents
 from saltus.drift.fitting import Screen
@@ -71,7 +71,9 @@ class Comparison:
             for name, own in partners.items()
             if name in reference.marginals
         }
-        counted = count_against(table, design, marginals)
+        plan = plan_against(table, design, marginals)
+        counts, self._repeats = execute_with_repeats(plan, table, self._hashed(), self._row_keys())
+        counted = paired_with(marginals, counts, table, design)
         self._counted = {name: counted[own] for name, own in partners.items() if own in counted}
         pairs = {name: column.whole for name, column in self._counted.items()}
         arrangement = self._arrangement() if dependence == "auto" else Arrangement()
@@ -258,20 +260,16 @@ class Comparison:
     def _checked(self, ungraded: Mapping[str, str]) -> Iterator[Result]:
         """The results of the columns that are not graded, given what each is."""
         profiles, kinds = self._reference.profiles, self._table.kinds
-        before = {}
         for name, what in ungraded.items():
             profile = profiles.get(name)
             if profile and profile.kind != kinds[self._partners[name]]:
                 is_readable = name in self._contents  # as vectors are, be they lists or text
                 yield Skipped(name, what) if is_readable else self._retyped(name)
             elif profile and profile.uniqueness:
-                before[name] = profile.uniqueness
+                sample = self._repeats.of_columns[self._partners[name]]
+                yield check_column(name, profile.kind, what, sample, profile.uniqueness)
             else:
                 yield Skipped(name, what)
-        now = uniqueness_of_columns(self._table, [self._partners[name] for name in before])
-        for name, reference in before.items():
-            sample = now[self._partners[name]]
-            yield check_column(name, profiles[name].kind, ungraded[name], sample, reference)
 
     def _on_given_cluster(self) -> list[Checked]:
         """A key that the user has named is no column of the report, unless it is broken."""
@@ -281,7 +279,7 @@ class Comparison:
         profile = self._reference.profiles.get(name)
         if profile is None or profile.uniqueness is None:
             return []
-        sample = uniqueness_of_columns(self._table, [own])[own]
+        sample = self._repeats.of_columns[own]
         result = check_column(name, profile.kind, REPEATED_KEY, sample, profile.uniqueness)
         return [result] if result.finding else []
 
@@ -292,14 +290,34 @@ class Comparison:
 
     def _duplicates(self) -> Checked | None:
         profile = self._reference.row_profile
-        if profile is None or self._design.roles.counts is not None:
+        if profile is None or not self._repeats.of_rows:
             return None
-        kinds = self._table.kinds
-        partners = {
-            name: own for name, own in self._partners.items() if kinds[own] not in UNHASHABLE
-        }
         by = self._design.segmentation.columns if self._design.segmentation else ()
-        return check_rows(self._table, partners, profile, by)
+        names = tuple(dict.fromkeys([*self._hashable.values(), *by]))
+        return check_rows(self._table, names, self._repeats, profile.uniqueness)
+
+    @property
+    def _hashable(self) -> dict[str, str]:
+        kinds = self._table.kinds
+        return {name: own for name, own in self._partners.items() if kinds[own] not in UNHASHABLE}
+
+    def _hashed(self) -> list[str]:
+        """The sample's columns whose gaps and repeats the reference can check."""
+        partners = self._hashable
+        name, own = self._reference.roles.cluster, self._design.roles.cluster
+        if name and own:
+            partners.setdefault(name, own)
+        profiles = self._reference.profiles
+        return list({own: None for n, own in partners.items() if n in profiles})
+
+    def _row_keys(self) -> list[RowKey]:
+        """The sample's names for the columns that tell the reference's rows apart, if any do."""
+        profile, partners = self._reference.row_profile, self._hashable
+        if profile is None or self._design.roles.counts is not None:
+            return []
+        if not (profile.can_show_more and set(profile.columns) <= set(partners)):
+            return []
+        return [tuple(partners[name] for name in profile.columns)]
 
 
 def _with_key(

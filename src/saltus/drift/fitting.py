@@ -11,13 +11,13 @@ from saltus.counting.arrangement import Arrangement
 from saltus.counting.design import Design, Roles
 from saltus.counting.designing import design_of, segmentation_of
 from saltus.counting.keys import KeyColumn, find_key, has_key_name, is_spread_like_keys, named_keys
-from saltus.counting.marginals import Marginal, fit_marginals
+from saltus.counting.marginals import Marginal, marginals_of, plan_marginals
 from saltus.counting.pilot import Pilot, run_pilots
 from saltus.counting.segments import Key
-from saltus.counting.uniqueness import uniqueness_of_columns
-from saltus.drift.checks import Profile, RowProfile
+from saltus.counting.uniqueness import execute_with_repeats
 from saltus.drift.order import arrangement_of
 from saltus.drift.privacy import is_named_for_people, personal_columns
+from saltus.drift.profiles import Inspection, Profile, RowProfile
 from saltus.drift.screening import (
     ADDRESS,
     DECLARED_KEY,
@@ -29,10 +29,8 @@ from saltus.drift.screening import (
     holds_text,
     reason_not_to_grade,
 )
-from saltus.sources.columns import UNHASHABLE
 from saltus.sources.table import Table
 
-_FINE = 0.95  # the share of distinct values from which one column may tell rows apart
 _UNGRADED = {"timestamp": TIMESTAMP, "list": "lists", "nested": NESTED}
 
 
@@ -103,7 +101,15 @@ def fit_table(
         design = replace(design, roles=replace(roles, cluster=key.name))
 
     kept = {name: pilots[name] for name in chosen if name not in skipped}
-    marginals = fit_marginals(table, design, kept, _segments_of_pilots(design, pilots))
+    inspected = [name for name in names if name not in with_roles]
+    inspection = Inspection()
+    if screen.is_for_report:
+        checked = _checked(table, inspected, skipped, design, key)
+        inspection = Inspection.of(table, design, inspected, checked, kept)
+    plan = plan_marginals(design, kept, _segments_of_pilots(design, pilots))
+    counts, repeats = execute_with_repeats(plan, table, inspection.hashed, inspection.row_keys)
+    marginals = marginals_of(plan, kept, counts)
+
     subsamples = {name: pilot.subsample for name, pilot in kept.items()}
     counted = ((marginal.axis, marginal.whole) for marginal in marginals.values())
     arrangement = arrangement_of(table, design, subsamples, counted, skipped)
@@ -115,7 +121,13 @@ def fit_table(
     fitted = Fitted(design, skipped, key, marginals, arrangement, contents)
     if not screen.is_for_report:
         return fitted
-    return _with_checks(fitted, table, [name for name in names if name not in with_roles], pilots)
+    individual = [name for name, why in skipped.items() if why in (REPEATED_KEY, ADDRESS)]
+    return replace(
+        fitted,
+        profiles=inspection.profiles(table, repeats),
+        row_profile=inspection.row_profile(table, repeats),
+        personal=personal_columns(pilots, individual),
+    )
 
 
 def _with_contents(
@@ -134,36 +146,15 @@ def _with_contents(
     return found
 
 
-def _with_checks(
-    fitted: Fitted, table: Table, names: list[str], pilots: Mapping[str, Pilot]
-) -> Fitted:
-    """With what a report needs beside the marginals."""
-    key = fitted.key
-    checked = [name for name in names if name in fitted.skipped or (key and key.name == name)]
-    cluster = fitted.design.roles.cluster
+def _checked(
+    table: Table, names: list[str], skipped: Collection[str], design: Design, key: KeyColumn | None
+) -> list[str]:
+    """The columns whose gaps and repeats a report checks: those not graded, and the key."""
+    checked = [name for name in names if name in skipped or (key and key.name == name)]
+    cluster = design.roles.cluster
     if cluster and key is None and cluster in table.readings and cluster not in names:
         checked.append(cluster)
-    hashable = [name for name in names if table.kinds[name] not in UNHASHABLE]
-    measured = uniqueness_of_columns(
-        table, [n for n in checked if table.kinds[n] not in UNHASHABLE]
-    )
-    numerals = {name for name, expected in table.expectations.items() if expected.takes_numbers}
-    profiles = {n: Profile(table.kinds[n], measured.get(n), n in numerals) for n in checked}
-
-    def distinct_share(name: str) -> float:
-        if name in measured:
-            return measured[name].effective_size / table.rows
-        subsample = pilots[name].subsample
-        return subsample.distinct_count / max(len(subsample.values), 1)
-
-    row_profile = None
-    if hashable and fitted.design.roles.counts is None:
-        ranked = sorted(hashable, key=distinct_share, reverse=True)
-        row_profile = RowProfile.of(table, ranked, distinct_share(ranked[0]) > _FINE)
-
-    individual = [name for name, why in fitted.skipped.items() if why in (REPEATED_KEY, ADDRESS)]
-    personal = personal_columns(pilots, individual)
-    return replace(fitted, profiles=profiles, row_profile=row_profile, personal=personal)
+    return checked
 
 
 def _screened(names: list[str], pilots: Mapping[str, Pilot], rows: int) -> dict[str, str]:

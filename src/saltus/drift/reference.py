@@ -18,10 +18,10 @@ from saltus.counting.keys import KeyColumn, has_key_name
 from saltus.counting.marginals import Marginal
 from saltus.counting.row_sample import RowSample
 from saltus.counting.segments import Key
-from saltus.drift.checks import Profile, RowProfile
 from saltus.drift.fitting import Screen, fit_table
 from saltus.drift.models import Model, model_columns
 from saltus.drift.privacy import without_rare_labels
+from saltus.drift.profiles import Profile, RowProfile
 from saltus.drift.roles import RoleOptions
 from saltus.drift.rules import Rules, RulesArgument
 from saltus.errors import InputError

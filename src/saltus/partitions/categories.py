@@ -52,7 +52,7 @@ class Categories(Axis):
         if self.has_tokens:
             unnamed = np.flatnonzero(cells == self._other)
             cells[unnamed] = self._locate_hashes(hashing.of_names(distinct[unnamed]))
-        return np.asarray(cells[codes])
+        return np.asarray(cells.take(codes))
 
     @cached_property
     def labels(self) -> pl.Series:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from saltus.basics.arrays import Array, Floats, Ints
+from saltus.basics.arrays import Array, Floats, Ints, Mask
 from saltus.basics.compute import frozen, kernel
 from saltus.sources.columns import Column, for_counting, kind_of
 from saltus.sources.distinct import Coded, keys_of
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 TOKEN = r"^#[0-9a-f]{12}$"
 #: A token has the first 48 bits of a hash, which tell 50,000 labels from ten million others.
 UNUSED_BITS = 16
-_MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+_MINUS_ZERO = np.float64(-0.0).view(np.uint64)
 
 
 def of_labels(labels: pl.Series) -> Ints:
@@ -47,12 +49,11 @@ def of_numbers(values: Array) -> Ints:
 def of_rows(columns: Iterable[Column]) -> Ints:
     """64 bits for each row, to find repeats. Unlike the others, they must not be saved."""
     by_column = map(_bits_of, columns)
-    hashes = next(by_column).copy()
-    for bits in by_column:
-        hashes ^= hashes >> 32  # a float's last bits are often zeros
-        hashes *= _MULTIPLIERS[0]
-        hashes ^= bits
-    return mixed(hashes)
+    first = next(by_column)
+    hashes = np.zeros(len(first), np.uint64)
+    for bits in chain([first], by_column):
+        _mix_into(hashes, frozen(bits, np.uint64), _MINUS_ZERO)
+    return hashes
 
 
 def as_tokens(labels: pl.Series) -> list[str]:
@@ -76,25 +77,37 @@ def lots_of(hashes: Ints) -> Floats:
     return np.asarray((hashes >> 11) * 2.0**-53)
 
 
+def is_lot_below(hashes: Ints, rate: float) -> Mask:
+    """`lots_of(hashes) < rate`, without making the lots."""
+    return hashes <= np.uint64(math.ceil(rate * 2**53) * 2**11 - 1)
+
+
 def mixed(bits: Ints) -> Ints:
-    """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014): each bit depends on all."""
-    bits = bits ^ bits >> 30
-    bits *= _MULTIPLIERS[0]
-    bits ^= bits >> 27
-    bits *= _MULTIPLIERS[1]
-    bits ^= bits >> 31
-    return bits
+    """Hashes in which each bit depends on all of these."""
+    hashes = np.zeros(len(bits), np.uint64)
+    _mix_into(hashes, frozen(bits, np.uint64), np.uint64(0))
+    return hashes
 
 
 def _bits_of(column: Column) -> Ints:
     """Equal for equal values, whatever type holds them."""
     values = for_counting(column)
     if isinstance(values, np.ndarray):
-        return np.asarray(np.add(values, 0.0, dtype=np.float64).view(np.uint64))  # -0.0 is 0.0
+        return frozen(values).view(np.uint64)
     if kind_of(values) == "timestamp" or str(values.dtype) == "String":
         return keys_of(values)
     distinct, codes, _ = Coded.of(values)
     return keys_of(distinct)[codes]
+
+
+@kernel
+def _mix_into(hashes: Ints, bits: Ints, zero: np.uint64) -> None:
+    """By the finaliser of SplitMix64 (Steele, Lea and Flood, 2014). `zero` stands for 0."""
+    for row in range(len(hashes)):
+        state = hashes[row] if bits[row] == zero else hashes[row] ^ bits[row]
+        state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+        state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+        hashes[row] = state ^ state >> np.uint64(31)
 
 
 @kernel

@@ -77,7 +77,8 @@ class Intervals(Axis):
         """The cell of each number."""
         float32 = self.float32 or values.dtype == np.float32
         if float32 not in self._lookups:
-            self._lookups[float32] = Lookup(self._thresholds(float32))
+            is_whole = len(self.points) > 0 and np.array_equal(np.rint(self.points), self.points)
+            self._lookups[float32] = Lookup(self._thresholds(float32), is_whole)
         if float32 and values.dtype != np.float32:
             values = _to_float32(values)
         return self._lookups[float32](values)

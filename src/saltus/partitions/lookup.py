@@ -4,7 +4,13 @@ A float's bits are close to its logarithm. So the top bits of |x - centre| + sca
 that is linear near the centre and logarithmic far from it, which suits heavy tails and
 1e9 ± 1e-3 alike. The table gives the first cell of each key. Most keys have no other,
 and for the rest a step or two finishes.
+
+Whole numbers often have a cell each, and would all need those steps. So they get keys of their own.
 """
+
+from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,20 +19,47 @@ from saltus.basics.compute import frozen, kernel
 
 _KEYS_A_SIDE = 2**14
 _CHUNK = 1024
+_MOSTLY = 0.8
+
+
+class _Key(NamedTuple):
+    """A function that never falls, from a number to a place in the table."""
+
+    centre: float
+    scale: float = 1.0
+    shift: int = 0
+    is_whole: bool = False
+
+    @classmethod
+    def spreading(cls, thresholds: Floats, centre: float) -> _Key:
+        """The one that spreads these finite thresholds over all keys."""
+        distances = np.sort(np.abs(thresholds - centre))
+        scale = max(distances[len(distances) // 32], distances[-1] * 2.0**-40, 1e-300)
+        low_bits, high_bits = np.array([scale, scale + distances[-1]]).view(np.int64)
+        shift = (int(high_bits - low_bits) // _KEYS_A_SIDE).bit_length()
+        return cls(float(centre), float(scale), shift)
+
+    def __call__(self, values: Floats) -> Ints:
+        keys = np.empty(len(values), np.uint32)
+        _fill_keys(values, *self, keys)
+        return keys.astype(np.int64)
 
 
 class Lookup:
     """`Lookup(t)(x)` equals `np.searchsorted(t, x)`, but NaN gets the cell len(t) + 1."""
 
-    def __init__(self, thresholds: Floats) -> None:
+    def __init__(self, thresholds: Floats, for_whole_numbers: bool = False) -> None:
         self._thresholds = frozen(np.append(thresholds, [np.inf, np.inf]))
         finite = thresholds[np.abs(thresholds) < 1e300]
         if not len(finite):
             finite = np.zeros(1)
         # Thresholds crowd around the median or, for positive skewed data, around zero.
         median = finite[len(finite) // 2]
-        trials = [self._keys_around(centre, finite) for centre in (median, 0.0)]
-        self._key, keys = min(trials, key=lambda trial: _crowding(trial[1]))
+        trials = [_Key.spreading(finite, centre) for centre in (median, 0.0)]
+        if for_whole_numbers and np.mean(np.abs(finite - median) < _KEYS_A_SIDE / 2) > _MOSTLY:
+            trials = [_Key(float(np.rint(median)), is_whole=True)]
+        keyed = [(key, key(self._thresholds[:-2])) for key in trials]
+        self._key, keys = min(keyed, key=lambda trial: _crowding(trial[1]))
 
         keys_per_cell = np.diff(keys, prepend=-1, append=2 * _KEYS_A_SIDE)
         first_cells = np.repeat(np.arange(len(keys_per_cell)), keys_per_cell)
@@ -35,17 +68,6 @@ class Lookup:
         most_cells_per_key = int(np.bincount(keys).max(initial=0))
         strides = 2 ** np.arange(most_cells_per_key.bit_length())
         self._strides = frozen(strides[::-1], np.uint64)
-
-    def _keys_around(self, centre: float, finite: Floats) -> tuple[tuple[float, float, int], Ints]:
-        """The (centre, scale, shift) that spread the thresholds over all keys, and their keys."""
-        distances = np.sort(np.abs(finite - centre))
-        scale = max(distances[len(distances) // 32], distances[-1] * 2.0**-40, 1e-300)
-        low_bits, high_bits = np.array([scale, scale + distances[-1]]).view(np.int64)
-        shift = (int(high_bits - low_bits) // _KEYS_A_SIDE).bit_length()
-        key = (float(centre), float(scale), shift)
-        keys = np.empty(len(self._thresholds) - 2, np.uint32)
-        _fill_keys(self._thresholds[:-2], *key, keys)
-        return key, keys.astype(np.int64)
 
     def __call__(self, values: Array) -> Ints:
         cells = np.empty(len(values), np.uint32)
@@ -59,7 +81,17 @@ def _crowding(keys: Ints) -> int:
 
 
 @kernel
-def _fill_keys(values: Floats, centre: float, scale: float, shift: int, keys: Ints) -> None:
+def _fill_keys(
+    values: Floats, centre: float, scale: float, shift: int, is_whole: bool, keys: Ints
+) -> None:
+    if is_whole:  # an even key for each, and an odd one for all that lies between two
+        for i in range(len(values)):
+            offset = values[i] - centre
+            halves = np.floor(offset) + np.ceil(offset)
+            halves = halves if halves < _KEYS_A_SIDE else _KEYS_A_SIDE
+            halves = halves if halves > -_KEYS_A_SIDE else -_KEYS_A_SIDE
+            keys[i] = np.int32(halves + _KEYS_A_SIDE)
+        return
     origin = np.float64(scale).view(np.int64)
     for i in range(len(values)):
         offset = values[i] - centre
@@ -74,6 +106,7 @@ def _locate(
     centre: float,
     scale: float,
     shift: int,
+    is_whole: bool,
     table: Ints,
     strides: Ints,
     thresholds: Floats,
@@ -86,7 +119,7 @@ def _locate(
     for start in range(0, len(values), _CHUNK):
         chunk = values[start : start + _CHUNK]
         out = cells[start : start + _CHUNK]
-        _fill_keys(chunk, centre, scale, shift, keys)  # a loop of its own, so that it vectorises
+        _fill_keys(chunk, centre, scale, shift, is_whole, keys)  # by itself, it vectorises
         shared = np.uint64(0)
         for i in range(len(chunk)):
             entry = np.uint64(table[keys[i]])

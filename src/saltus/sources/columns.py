@@ -57,6 +57,10 @@ def kind_of(column: Column) -> Kind:
     return "timestamp" if dtype.is_temporal() else "nested"
 
 
+def length_of(column: RawColumn) -> int:
+    return len(column.text if isinstance(column, Untyped) else column)
+
+
 def kind_mismatch(name: str, sample: Kind, reference: Kind) -> InputTypeError:
     return InputTypeError(
         f"{f'in column {name!r}, ' if name else ''}sample holds {DESCRIPTIONS[sample]} but "

@@ -17,6 +17,8 @@ from saltus.basics.compute import frozen, kernel
 if TYPE_CHECKING:
     import polars as pl
 
+_USUAL_DISTINCT = 2**14
+
 
 class Coded(NamedTuple):
     #: As strings, in the order in which they first come. One of them may be null.
@@ -45,10 +47,12 @@ def keys_of(labels: pl.Series) -> Ints:
 
 def factorised(keys: Ints) -> tuple[Ints, Ints, Ints]:
     """Each distinct key's first row, in order; each row's place among those; and their counts."""
-    slots = np.zeros(2 << len(keys).bit_length(), np.uint32)
     codes = np.empty(len(keys), np.uint32)
-    found = np.empty((len(keys), 3), np.uint64)
-    distinct = _number_keys(frozen(keys, np.uint64), slots, found, codes)
+    for room in (min(_USUAL_DISTINCT, len(keys)), len(keys)):  # a small table stays in the cache
+        slots = np.zeros(2 << room.bit_length(), np.uint32)
+        found = np.empty((room, 3), np.uint64)
+        if (distinct := _number_keys(frozen(keys, np.uint64), slots, found, codes)) >= 0:
+            break
     firsts, counts = found[:distinct, 1:].T.astype(np.int64)
     return firsts, codes, counts
 
@@ -57,7 +61,8 @@ def factorised(keys: Ints) -> tuple[Ints, Ints, Ints]:
 def _number_keys(keys: Ints, slots: Ints, found: Ints, codes: Ints) -> int:
     """A hash table with linear probing, whose slots hold a key's number plus one, or else zero.
 
-    `found` gets a row for each distinct key: itself, its first row and its count.
+    `found` gets a row for each distinct key: itself, its first row and its count. The result is
+    their number, or -1 if they do not fit.
     """
     mask, one = np.uint64(len(slots) - 1), np.uint64(1)
     distinct = 0
@@ -67,6 +72,8 @@ def _number_keys(keys: Ints, slots: Ints, found: Ints, codes: Ints) -> int:
         while slots[slot] and found[slots[slot] - one, 0] != key:
             slot = (slot + one) & mask
         if not slots[slot]:
+            if distinct == len(found):
+                return -1
             found[distinct, 0], found[distinct, 1], found[distinct, 2] = key, row, 0
             distinct += 1
             slots[slot] = distinct

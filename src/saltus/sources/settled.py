@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from saltus.basics.compute import BATCH_ROWS
-from saltus.sources.columns import Column, join
+from saltus.basics.on_demand import OnDemand
+from saltus.sources.columns import Column, for_counting, join, length_of
 from saltus.sources.kinds.deciding import Hints
-from saltus.sources.parts.part import Notes, Part, Wanted, everything
+from saltus.sources.parts.part import Notes, Part, RawBatch, Wanted, everything
 from saltus.sources.settling import Schema, Survey, settle
 from saltus.sources.table import Batch, Table, rows_in
 
@@ -55,14 +57,17 @@ class SettledTable(Table):
         present = {name: own_names[name] for name in names if name in own_names}
         if not present:
             for start in range(0, part.rows, BATCH_ROWS):
-                yield self._absent(names, min(BATCH_ROWS, part.rows - start))
+                rows = min(BATCH_ROWS, part.rows - start)
+                yield OnDemand(names, partial(self._read, {}, present, rows))
             return
-        for raw in part.batches(list(present.values())):
-            batch = {name: self.readings[name].apply(raw[own]) for name, own in present.items()}
-            yield batch | self._absent([n for n in names if n not in present], rows_in(batch))
+        own = list(present.values())
+        for raw in part.batches(own):
+            yield OnDemand(names, partial(self._read, raw, present, length_of(raw[own[0]])))
 
-    def _absent(self, names: Sequence[str], rows: int) -> dict[str, Column]:
-        return {name: self.readings[name].apply(np.full(rows, np.nan)) for name in names}
+    def _read(self, raw: RawBatch, own_names: Mapping[str, str], rows: int, name: str) -> Column:
+        """A column that its part lacks is all missing."""
+        column = raw[own_names[name]] if name in own_names else np.full(rows, np.nan)
+        return for_counting(self.readings[name].apply(column))
 
 
 def _gathered(batches: Iterable[Batch]) -> Iterator[Batch]:

@@ -148,6 +148,9 @@ class Grid(NamedTuple):
     def _is_empty(self) -> pl.Series:
         is_empty = pl.repeat(True, self.frame.height, eager=True)
         for column in self.frame:
+            # Cells that sort between these begin with no space, which is far quicker to see.
+            if not column.has_nulls() and column.is_between(pl.lit("!"), pl.lit("~")).all():
+                return pl.repeat(False, len(column), eager=True)
             is_empty &= (column.str.strip_chars() == "").fill_null(True)
             if not is_empty.any():
                 break

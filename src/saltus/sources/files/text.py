@@ -16,7 +16,7 @@ from saltus.sources import progress
 from saltus.sources.locations import File
 from saltus.sources.parts.part import Notes
 
-BLOCK_BYTES = 2**23
+BLOCK_BYTES = 2**24
 MAX_ROW_BYTES = 2**25
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
 # Given a free choice, a detector takes a few accents for other alphabets.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import polars as pl
 
 from saltus.basics.compute import BATCH_ROWS
-from saltus.sources.columns import Kind, RawColumn, Untyped
+from saltus.sources.columns import Kind, RawColumn, Untyped, length_of
 from saltus.sources.kinds.census import Census
 from saltus.sources.kinds.reading import Reading
 from saltus.sources.parts.part import Part, RawBatch
@@ -23,8 +23,7 @@ class Keyed(Part):
         keys = [name for name in names if name in self._keys]
         if others := [name for name in names if name not in self._keys]:
             for batch in self._part.batches(others):
-                column = batch[others[0]]
-                rows = len(column.text if isinstance(column, Untyped) else column)
+                rows = length_of(batch[others[0]])
                 yield {**batch, **{name: self._repeated(name, rows) for name in keys}}
             return
         for start in range(0, self.rows, BATCH_ROWS):

@@ -74,12 +74,13 @@ class Part(ABC):
             thorough: Those to be read in any case.
         """
         censuses, doubtful = {}, []
+        wide = self.possibly_wide([name for name in names if name not in expected])
         for name in names:
             specimen = self.specimen(name)
             by_type = census_of_type(specimen)
             # Numbers may be keys if they are wide, and where others are expected they may be gaps.
             are_numbers = by_type is not None and Trait.UNCOUNTED in by_type.traits
-            is_odd = expected[name] != "numeric" if name in expected else may_be_wide(specimen)
+            is_odd = expected[name] != "numeric" if name in expected else name in wide
             if by_type is None or (are_numbers and is_odd) or name in thorough:
                 doubtful.append(name)
             else:
@@ -94,6 +95,10 @@ class Part(ABC):
         for name, census in mapping(count, items) if doubtful else ():
             censuses[name] += census
         return censuses
+
+    def possibly_wide(self, names: Sequence[str]) -> list[str]:
+        """Those of these columns that may hold whole numbers too long for a float."""
+        return [name for name in names if may_be_wide(self.specimen(name))]
 
     def with_all_columns(self) -> Part:
         """This part with any columns that it passed over, which may mean reading again."""

@@ -7,6 +7,7 @@ import polars as pl
 from saltus.basics.compute import BATCH_ROWS
 from saltus.sources.columns import RawColumn
 from saltus.sources.failures import reading
+from saltus.sources.kinds.census import FLOAT_LIMIT
 from saltus.sources.parts.nested import flattened
 from saltus.sources.parts.part import Notes, Part, RawBatch
 from saltus.sources.parts.values import from_polars
@@ -40,6 +41,17 @@ class Scan(Part):
 
     def specimen(self, name: str) -> RawColumn:
         return self._specimens[name]
+
+    def possibly_wide(self, names: Sequence[str]) -> list[str]:
+        """A Parquet file's statistics rule that out, as a rule, without any reading."""
+        by_type = super().possibly_wide(names)
+        if not by_type or any(self._parents[name] != name for name in by_type):
+            return by_type
+        columns = pl.selectors.by_name(by_type).as_expr()
+        is_wide = pl.any_horizontal(columns >= FLOAT_LIMIT, columns <= -FLOAT_LIMIT)
+        with reading(self.origin):
+            found = self._frame.select(columns).filter(is_wide).head(1).collect()
+        return by_type if found.height else []
 
 
 def columns_of(frame: pl.DataFrame) -> dict[str, RawColumn]:

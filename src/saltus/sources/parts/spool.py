@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from saltus.basics.compute import in_threads
+from saltus.basics.on_demand import OnDemand
 from saltus.sources.columns import Column, Kind, RawColumn, Untyped, for_counting, kind_of, opaque
 from saltus.sources.kinds.census import Census
 from saltus.sources.kinds.reading import Reading
@@ -140,7 +141,7 @@ class Spool(Part):
 
     def batches(self, names: Sequence[str]) -> Iterator[RawBatch]:
         for stored in self._stored:
-            yield {name: self._column(stored, name) for name in names}
+            yield OnDemand(names, partial(self._column, stored))
 
     def specimen(self, name: str) -> RawColumn:
         return Untyped(pl.Series(dtype=pl.String))  # its chunks may be of any type
@@ -214,4 +215,6 @@ class Spool(Part):
             cells = self._dictionaries[name].cells
             return cells._replace(text=cells.text.gather(column))
         meanings = self._meanings[name]
-        return meanings[column.to_numpy()] if isinstance(meanings, np.ndarray) else meanings[column]
+        if isinstance(meanings, np.ndarray):
+            return meanings.take(column.to_numpy())
+        return meanings.gather(column)
