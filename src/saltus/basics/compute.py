@@ -31,7 +31,7 @@ def kernel(function: F) -> F:
     abort when called from several threads. Its cache notices changes in one file only, so a
     kernel calls no kernel and reads no constant from another module.
     """
-    options = {"nogil": True, "error_model": "numpy"}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(F, numba.njit(function, cache=True, **options))
     except RuntimeError:  # nowhere to write: a read-only install and home

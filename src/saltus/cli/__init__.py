@@ -1,5 +1,7 @@
 """The command line. Commands import the library when they run, so `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -15,6 +17,7 @@ from saltus.cli.output import tell
 from saltus.cli.watch import watch
 from saltus.errors import DriftError, InputError
 
+_OBJECTS_BETWEEN_SWEEPS = 100_000
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (compare, fit, density, watch, history):
     app.command()(command)
@@ -40,9 +43,12 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):  # an ASCII terminal gets "?" for an arrow
         if stream is not None:
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    os.environ["MPLBACKEND"] = (
-        "agg"  # a notebook passes on its own, which may not be installed here
-    )
+    # A notebook passes on its own backend, which may not be installed here.
+    os.environ["MPLBACKEND"] = "agg"
+    # Imports make many objects and no garbage. Sweeping them, now and at exit, takes a quarter of
+    # a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
+    atexit.register(gc.freeze)
     try:
         app(windows_expand_args=False)  # which would expand a glob even in quotes
     except DriftError as failure:

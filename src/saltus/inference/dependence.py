@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import chdtrc
@@ -35,6 +36,10 @@ class DesignEffects(NamedTuple):
     freedom: float
 
 
+# A reference's stretches come again for each group, and for each later sample.
+_found: WeakKeyDictionary[BlockSums, DesignEffects | None] = WeakKeyDictionary()
+
+
 def of_clusters(blocks: BlockSums, squares: Floats, missing: int) -> DesignEffects:
     """`squares` are the sums of squared weights by cell, and `missing` is that cell."""
     table = _Table(blocks, squares, missing)
@@ -56,7 +61,13 @@ def of_series(histogram: Histogram, missing: int) -> DesignEffects | None:
     blocks = histogram.blocks.get("stretches")
     if blocks is None or len(blocks.sums) < _FEWEST_BLOCKS:
         return None
-    table = _Table(blocks, histogram.squared_weights, missing)
+    if blocks not in _found:
+        _found[blocks] = _of_stretches(blocks, histogram.squared_weights, missing)
+    return _found[blocks]
+
+
+def _of_stretches(blocks: BlockSums, squares: Floats, missing: int) -> DesignEffects | None:
+    table = _Table(blocks, squares, missing)
     pieces = _split(blocks.sums, [len(blocks.sums) * share for share in blocks.restarts])
     residuals = [table.residuals(piece) for piece in pieces]
     if not residuals or table.is_independent(residuals):

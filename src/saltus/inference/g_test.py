@@ -18,7 +18,9 @@ def g_statistic(held: ArrayLike, totals: ArrayLike) -> Floats:
     held = frozen(held)
     sets = held.reshape(2, held.size // 2)
     totals = frozen(totals)
-    return _g_statistics(sets, totals.reshape(2, totals.size // 2)).reshape(held.shape[1:])
+    statistics = np.zeros(sets.shape[1])
+    _add_g_terms(sets, totals.reshape(2, totals.size // 2), statistics)
+    return statistics.reshape(held.shape[1:])
 
 
 def own_deviance(held: Floats, totals: Floats) -> Floats:
@@ -29,8 +31,7 @@ def own_deviance(held: Floats, totals: Floats) -> Floats:
 
 
 @kernel
-def _g_statistics(held: Floats, totals: Floats) -> Floats:
-    statistics = np.zeros(held.shape[1])
+def _add_g_terms(held: Floats, totals: Floats, statistics: Floats) -> None:
     for j in range(len(statistics)):
         sizes = totals[:, min(j, totals.shape[1] - 1)]
         everything = sizes[0] + sizes[1]
@@ -45,4 +46,3 @@ def _g_statistics(held: Floats, totals: Floats) -> Floats:
                 observed = expected + difference
                 if observed > 0 and expected > 0:
                     statistics[j] += 2 * observed * math.log(observed / expected)
-    return statistics

@@ -155,7 +155,8 @@ def _own_ratio(counts: Floats) -> tuple[Floats, Floats]:
 def _model(
     size: int, counts: Counts, odds: Floats, variance: Floats, pieces: Sequence[Ints]
 ) -> Model:
-    deviance, leverage = _deviance_and_leverage(counts.values, odds, variance)
+    leverage = np.empty(len(counts))
+    deviance = _deviance_and_leverage(counts.values, odds, variance, leverage)
     dispersion = np.ones(len(counts))
     if counts.variances is not None:
         dispersion = _local_dispersions(counts, variance, leverage, pieces)
@@ -183,13 +184,14 @@ def _local_dispersions(
 
 
 @kernel
-def _deviance_and_leverage(counts: Floats, odds: Floats, variance: Floats) -> tuple[float, Floats]:
-    """The deviance is right up to a constant."""
+def _deviance_and_leverage(
+    counts: Floats, odds: Floats, variance: Floats, leverage: Floats
+) -> float:
+    """Fill in `leverage`, and return the deviance, which is right up to a constant."""
     deviance = 0.0
-    leverage = np.empty(len(odds))
     for j in range(len(odds)):
         pooled = counts[0, j] + counts[1, j]
         ratio = np.exp(odds[j])
         deviance += 2 * (pooled * np.log(1 + ratio) - counts[0, j] * odds[j])
         leverage[j] = pooled * ratio / (1 + ratio) ** 2 * variance[j]
-    return deviance, leverage
+    return deviance

@@ -113,7 +113,8 @@ def _judge(excursion: int, banks: Array, past: Record) -> int:
         return _start_change(excursion, np.inf, banks, past)
     if past["changed_for"]:
         return _follow_change(banks, past)
-    span, psi = _likeliest_change(banks[OF_REFERENCE], past["symbols"], past["seen"], POOL)
+    longest = min(past["seen"], POOL)
+    span, psi = _likeliest_change(banks[OF_REFERENCE], past["symbols"], past["seen"], longest)
     return _start_change(span, psi, banks, past)
 
 
@@ -184,10 +185,15 @@ def replay(rows: int, banks: Array, past: Record) -> bool:
 def _likeliest_change(bank: Array, symbols: Ints, seen: int, longest: int) -> tuple[int, float]:
     """The span and the PSI of the change that best explains the last symbols."""
     best, best_span, psi = -np.inf, 1, 0.0
-    for cusum in np.flatnonzero(bank[SUMS] > bank[SUMS].max() / 2):
+    highest = _ZERO
+    for cusum in range(bank.shape[1]):
+        highest = max(highest, bank[SUMS, cusum])
+    for cusum in range(bank.shape[1]):
+        if bank[SUMS, cusum] <= highest / 2:
+            continue
         reached = bank[SUMS, cusum] * 0.999  # less the rounding of single precision
         total, span = 0.0, 0
-        while span < min(longest, seen) and total < reached:
+        while span < longest and total < reached:
             span += 1
             total += bank[INCREMENTS + symbols[(seen - span) % len(symbols)], cusum]
         nats = max(total, 0) * bank[NATS, cusum]
@@ -206,18 +212,27 @@ def _rank_symbol(pool: int, past: Record) -> int:
     stop = (past["seen"] - 1) % len(ring)
     value = ring[stop]
     if math.isnan(value) and pool >= _TAIL_VALUES and _are_gaps_new(pool, past):
-        return int(np.searchsorted(past["rank_cuts"], 1)) + 2  # the symbol of missing values
+        return _count_below(1.0, past["rank_cuts"]) + 2  # the symbol of missing values
     below = up_to = 0
     for values in (ring[max(stop - pool, 0) : stop], ring[len(ring) + min(stop - pool, 0) :]):
         if math.isnan(value):
-            below += len(values) - int(np.isnan(values).sum())
+            for place in range(len(values)):
+                below += not math.isnan(values[place])
             up_to += len(values)
             continue
         for place in range(len(values)):
             below += values[place] < value
             up_to += values[place] <= value
     rank = (below + _lot(past["seen"]) * (up_to - below + 1)) / (pool + 1)
-    return int(np.searchsorted(past["rank_cuts"], rank))
+    return _count_below(rank, past["rank_cuts"])
+
+
+@kernel
+def _count_below(value: float, values: Floats) -> int:
+    count = 0
+    for place in range(len(values)):
+        count += values[place] < value
+    return count
 
 
 @kernel
@@ -319,26 +334,57 @@ def _follow_level(level: int, value: float, past: Record) -> int:
 
 @kernel
 def _is_beyond_chance(sign: float, value: float, past: Record) -> bool:
-    seen = past["seen"]
-    rows = np.arange(seen - 1 - min(past["changed_for"] or seen - 1, POOL), seen - 1)
-    pool = sign * past["values"][rows % len(past["values"])]
-    pool = pool[np.isfinite(pool)]
-    if np.sum(pool > max(sign * past["low"][VALUE], sign * past["high"][VALUE])) == 1:
-        pool = pool[pool < pool.max()]  # one excursion must not excuse the next
-    return bool(_chance_beyond(sign * value, pool) * past["rarity"] < 1)
+    ring, stop = past["values"], past["seen"] - 1
+    edge = max(sign * past["low"][VALUE], sign * past["high"][VALUE])
+    pool, size = np.empty(POOL), 0
+    outside = place_outside = 0
+    for row in range(stop - min(past["changed_for"] or stop, POOL), stop):
+        pool[size] = sign * ring[row % len(ring)]
+        if edge < pool[size] < np.inf:
+            outside, place_outside = outside + 1, size
+        size += math.isfinite(pool[size])
+    if outside == 1:  # one excursion must not excuse the next
+        size -= 1
+        for place in range(place_outside, size):
+            pool[place] = pool[place + 1]
+    return bool(_chance_beyond(sign * value, pool[:size]) * past["rarity"] < 1)
 
 
 @kernel
 def _chance_beyond(value: float, pool: Floats) -> float:
     """For one row, if the peaks of the pool's stretches have a Pareto tail (Hill, 1975)."""
-    if len(pool) < _TAIL_VALUES or value <= pool.max():
+    if len(pool) < _TAIL_VALUES:
         return 1.0
-    median, stretch = np.sort(pool)[len(pool) // 2], len(pool) // (3 * _TAIL_VALUES) + 1
-    peaks = np.array([pool[row : row + stretch].max() for row in range(0, len(pool), stretch)])
-    tail = np.sort(peaks[peaks > median])[-(len(peaks) // 3) - 1 :] - median
+    stretch = len(pool) // (3 * _TAIL_VALUES) + 1
+    peaks = np.empty((len(pool) - 1) // stretch + 1)
+    for row in range(len(pool)):
+        peak = row // stretch
+        peaks[peak] = max(peaks[peak], pool[row]) if row % stretch else pool[row]
+    _sort(peaks)
+    if value <= peaks[-1]:
+        return 1.0
+    _sort(pool)
+    median = pool[len(pool) // 2]
+    first = len(peaks) - len(peaks) // 3 - 1
+    while first < len(peaks) and peaks[first] <= median:
+        first += 1
+    tail = peaks[first:]
     if len(tail) < 2:
-        return 0.0 if len(tail) == 0 else 1.0
+        return float(len(tail))
     # With the tail's index integrated out, the logarithm of an excess has a Lomax law.
-    spread = np.log(tail / tail[0]).sum() + 1e-12
-    excess = math.log((value - median) / tail[0])
-    return float(len(tail) / len(pool) * (1 + excess / spread) ** (1 - len(tail)))
+    spread = 1e-12
+    for peak in range(len(tail)):
+        spread += math.log((tail[peak] - median) / (tail[0] - median))
+    excess = math.log((value - median) / (tail[0] - median))
+    return float(len(tail) / len(pool) * (1 + excess / spread) ** (1.0 - len(tail)))
+
+
+@kernel
+def _sort(values: Floats) -> None:
+    """By insertion. It is seldom needed, and Numba takes a second to compile its own."""
+    for stop in range(1, len(values)):
+        value, place = values[stop], stop
+        while place and values[place - 1] > value:
+            values[place] = values[place - 1]
+            place -= 1
+        values[place] = value

@@ -18,7 +18,7 @@ from saltus.basics.arrays import Array, Floats, Ints
 from saltus.basics.compute import frozen, kernel
 
 _KEYS_A_SIDE = 2**14
-_CHUNK = 1024
+_CHUNK = 256  # short enough that the next is fetched from memory while this one is worked on
 _MOSTLY = 0.8
 
 

@@ -10,17 +10,22 @@ from saltus.basics.compute import frozen, kernel
 
 def roundest_between(stops: Floats) -> Floats:
     """The number with the fewest digits in each [stops[i], stops[i + 1])."""
-    return _roundest(frozen(stops[:-1]), frozen(stops[1:]))[0]
+    return _roundest(stops[:-1], stops[1:])[0]
 
 
 def count_digits(values: Floats) -> Floats:
-    return _roundest(frozen(values), frozen(np.nextafter(values, np.inf)))[1]
+    return _roundest(values, np.nextafter(values, np.inf))[1]
+
+
+def _roundest(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
+    """The roundest number in each range, and its digits."""
+    values, digits = lows.astype(np.float64), np.full(len(lows), 16.0)
+    _fill_roundest(frozen(lows), frozen(highs), values, digits)
+    return values, digits
 
 
 @kernel
-def _roundest(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
-    values = lows.copy()
-    digits = np.full(len(lows), 16.0)
+def _fill_roundest(lows: Floats, highs: Floats, values: Floats, digits: Floats) -> None:
     for i in range(len(lows)):
         low, high = lows[i], highs[i]
         if low <= 0 < high:
@@ -38,4 +43,3 @@ def _roundest(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
             if low <= value < high:
                 values[i], digits[i] = value, halves / 2
                 break
-    return values, digits
