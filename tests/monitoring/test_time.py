@@ -116,6 +116,36 @@ def test_a_time_may_be_text_a_number_or_zoned(spelling, rng):
     assert alarm.index < 20
 
 
+ISO = "%Y-%m-%dT%H:%M:%S%:z"
+IN_UTC = pl.col("time").dt.convert_time_zone("UTC")
+ZONED = {
+    "typed": IN_UTC,
+    "in another zone": pl.col("time").dt.convert_time_zone("America/Lima"),
+    "Z": IN_UTC.dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
+    "an offset": pl.col("time").dt.convert_time_zone("Asia/Kolkata").dt.strftime(ISO),
+    "seconds": pl.col("time").dt.epoch("s"),
+}
+
+
+@pytest.mark.parametrize("spelling", ZONED)
+@pytest.mark.parametrize("known", [pl.col("time"), pl.col("time").dt.strftime(ISO)])
+def test_a_stream_in_another_zone_is_read_on_the_references_clock(known, spelling, rng, tmp_path):
+    table = cyclic(SINE, 288, 0, 6000, rng)
+    zoned = table.with_columns(pl.col("time").dt.replace_time_zone("Asia/Tokyo"))
+    Monitor(zoned[:5000].with_columns(known), 10**6).save(tmp_path / "monitor")
+    monitor, stream = saltus.load(tmp_path / "monitor"), zoned.with_columns(ZONED[spelling])
+    assert monitor.update(stream[5000:5400]) == monitor.update(stream[5400:5800].to_dicts()) == []
+    (alarm,) = monitor.update(stream[5800:].with_columns(pl.col("x") + 2))
+    assert alarm.time == table["time"][5000 + alarm.index]
+
+
+def test_an_offset_that_may_be_summer_time_keeps_its_own_clock(rng):
+    table = cyclic(SINE, 288, 0, 6000, rng)
+    text = pl.col("time").dt.strftime("%Y-%m-%d %H:%M:%S")
+    monitor = Monitor(table[:5000].with_columns(text + "+01:00"), 10**6)
+    assert monitor.update(table[5000:].with_columns(text + "+02:00")) == []
+
+
 def test_a_run_length_may_be_a_duration(rng):
     table = cyclic(SINE, 288, 0, 6000, rng)
     with_a_break = pl.concat([table, cyclic(SINE, 288, 50_000, 3000, rng)])

@@ -85,7 +85,7 @@ def test_a_label_given_a_label(rng):
         divergence(loans(0.6, 0.1), loans(0.2, 0.1), given=["risky", "late"])
 
 
-@pytest.mark.parametrize("link", ["tight", "a step"])
+@pytest.mark.parametrize("link", ["tight", "a step", "an oblique step"])
 def test_conditional_mutual_information(link, rng):
     nulls = [triple(LINKS[link], 0, rng, 800) for _ in range(15)]
     assert sum(mutual_information(x, y, given=z).p_value < 0.05 for x, y, z in nulls) <= 1

@@ -69,3 +69,4 @@ def test_a_density_takes_a_frame_of_one_column():
     frame = pl.DataFrame({"x": [1.0, 2.0, 6.0]})
     for table in (frame, frame.to_pandas(), frame.to_arrow(), frame.to_dict()):
         assert saltus.Density(table).mean() == 3
+        assert saltus.SequentialKDE().update(table).count == 3

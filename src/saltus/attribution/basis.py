@@ -35,11 +35,11 @@ class Basis:
             for name in samples.encoding.axes
         }
         encoding = Encoding.of(pooled, _LEVELS)
-        features = encoding.features(pooled, rows)
         blocks = [np.ones((rows, 1), np.float32)]
         places, start = {}, 1
         for name in encoding.axes:
-            own = features[:, (encoding.owners == name) & ~encoding.is_score]
+            alone = encoding.only([name])
+            own = alone.features(pooled, rows)[:, np.count_nonzero(alone.is_score) :]
             if (numbers := numbers_of(samples, name)) is not None:
                 own = np.hstack([_hats(numbers), own])
             blocks.append(own)

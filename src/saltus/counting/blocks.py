@@ -70,7 +70,10 @@ class SegmentBlocks:
     @classmethod
     def of(cls, segments: Ints, positions: Ints, levels: Ints) -> tuple[SegmentBlocks, Scattered]:
         """Gather rows, or finer blocks, at these `levels` or higher ones."""
-        order = np.argsort(segments.astype(np.int64) << _POSITION_BITS | positions)
+        if np.all(positions[1:] >= positions[:-1]):  # as rows are; a radix sort then does
+            order = np.argsort(segments.astype(np.uint16), kind="stable")
+        else:
+            order = np.argsort(segments.astype(np.int64) << _POSITION_BITS | positions)
         segments, positions = segments[order], positions[order]
 
         # Two neighbours are in different blocks at each level below their highest differing bit.

@@ -12,6 +12,7 @@ from saltus.basics import wording
 from saltus.basics.arrays import Ints
 from saltus.errors import InputError
 from saltus.sources.columns import Column, for_counting, kind_of
+from saltus.sources.distinct import factorised
 from saltus.sources.polars_setup import require_polars
 from saltus.sources.table import Batch
 
@@ -73,16 +74,15 @@ class Segmentation:
         frame = pl.DataFrame(
             {f"{i}": self._values(name, batch[name]) for i, name in enumerate(self.columns)}
         )
-        distinct = frame.unique()
-        self.require_few(distinct.height)
-        numbered = distinct.with_row_index("number")
-        joined = frame.join(numbered, frame.columns, nulls_equal=True, maintain_order="left")
+        firsts, codes, _ = factorised(frame.hash_rows().to_numpy())
+        self.require_few(len(firsts))
+        distinct = frame[firsts]
 
         # Numbers that differ by float noise have one spelling, and so are one segment.
         spelled = list(zip(*map(self._spelled, self.columns, distinct), strict=True))
         numbers = {key: number for number, key in enumerate(dict.fromkeys(spelled))}
         renumbered = np.array([numbers[key] for key in spelled])
-        return list(numbers), renumbered[joined["number"].to_numpy()]
+        return list(numbers), renumbered.take(codes)
 
     def require_few(self, segments: int) -> None:
         if segments > MAX_SEGMENTS:

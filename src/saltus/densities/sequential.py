@@ -96,7 +96,7 @@ class SequentialKDE:
         """Take in more of the stream. If this fails, nothing has changed.
 
         Args:
-            values: One number or many. NaN and None count as missing.
+            values: One number or many, or a table of one column. NaN and None count as missing.
 
         Returns:
             This estimator.

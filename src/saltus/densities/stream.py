@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from array import array
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -23,6 +23,7 @@ from saltus.densities.values import (
     checked_bounds,
     checked_weights,
     finite_bounds,
+    is_table,
     one_for_each,
     require_numeric,
     require_positive,
@@ -30,8 +31,7 @@ from saltus.densities.values import (
 )
 from saltus.errors import InputError
 from saltus.sources.arguments import Values
-from saltus.sources.inputs import is_streamed, open_table
-from saltus.sources.locations import File
+from saltus.sources.inputs import open_table
 from saltus.sources.names import find_name
 from saltus.sources.table import Table
 from saltus.storage import archive
@@ -98,7 +98,7 @@ class Stream:
         is_plain = weights is None and counts is None
         if isinstance(values, _SCALARS) and is_plain and self._low <= values <= self._high:
             self._buffer.append(values)
-        elif _is_table(values) or isinstance(weights, str) or isinstance(counts, str):
+        elif is_table(values) or isinstance(weights, str) or isinstance(counts, str):
             self._update_table(open_table(values, "values"), weights=weights, counts=counts)
         else:
             self._update_many(as_numbers(values, "values"), weights, counts)
@@ -212,8 +212,3 @@ class Stream:
             self._summary = summary.followed_by(latest, self.half_life)
             del self._buffer[: len(taken)]
         return self
-
-
-def _is_table(values: Any) -> bool:
-    is_frame = hasattr(type(values), "columns") or isinstance(values, Mapping)
-    return is_frame or isinstance(values, File | os.PathLike) or is_streamed(values)

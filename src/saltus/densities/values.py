@@ -1,7 +1,8 @@
 """Checks and conversions of what the density estimators are given."""
 
 import math
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -12,6 +13,8 @@ from saltus.basics.arrays import Array, Floats
 from saltus.basics.compute import map_batches
 from saltus.errors import InputError, InputTypeError
 from saltus.sources.columns import DESCRIPTIONS, Kind, for_counting, kind_of
+from saltus.sources.inputs import is_streamed, open_values
+from saltus.sources.locations import File
 from saltus.sources.parts.values import as_column
 from saltus.storage import archive
 
@@ -26,9 +29,21 @@ def as_numbers(values: Any, argument: str) -> Array:
         values = [np.asarray(values).item()]
     elif isinstance(values, np.ndarray) and values.shape[1:] == (1,):
         values = values[:, 0]
+    elif is_table(values):
+        table = open_values(
+            File(values) if isinstance(values, os.PathLike) else values, argument, allow_empty=True
+        )
+        if len(table.kinds) != 1:
+            raise InputError(f"{argument} must be one column; got {len(table.kinds)}")
+        values = table.whole(*table.kinds) if table.rows else []
     column = as_column(values, argument)
     require_numeric(argument, kind_of(column))
     return np.asarray(for_counting(column))
+
+
+def is_table(values: Any) -> bool:
+    is_frame = hasattr(type(values), "columns") or isinstance(values, Mapping)
+    return is_frame or isinstance(values, File | os.PathLike) or is_streamed(values)
 
 
 def require_numeric(argument: str, kind: Kind) -> None:

@@ -187,7 +187,8 @@ def _with_finer_detail(
     if not is_whole and rung.value - CRITICAL_Z * rung.error <= result.interval[1]:
         return result
     if rung is not learned:
-        # A rung's noise is known only roughly, so it counts at half its z score.
+        # A rung's noise is known only roughly, so it counts at half its z score. That also
+        # leaves it next to none of the level, so the learner's test needs no correction.
         chance = max(float(ndtr(-rung.value / (2 * rung.noise))) * len(rungs), LEAST_CHANCE)
         p_value = min(result.p_value, chance)
         margin = CRITICAL_Z * math.hypot(rung.error, rung.noise)

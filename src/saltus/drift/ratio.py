@@ -117,7 +117,7 @@ class DensityRatio:
                         DESCRIPTIONS[axis.kind or "numeric"],
                     )
                     raise InputError(f"column {name!r} of rows holds {found}, not {fitted}")
-            ratios.append(self._learned.log_ratio(encoding.features(columns, rows_in(batch))))
+            ratios.append(self._learned.log_ratio_of_columns(columns, rows_in(batch)))
         return np.concatenate(ratios)
 
     def __repr__(self) -> str:

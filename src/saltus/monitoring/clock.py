@@ -1,4 +1,4 @@
-"""A stream's times, as seconds on its own clock since 1970."""
+"""A stream's times, as seconds on the reference's clock since 1970."""
 
 from __future__ import annotations
 
@@ -16,15 +16,23 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 _LATEST = 1e11  # seconds, in the year 5138; a larger number counts thousandths, or less
 
 
-def seconds_of(times: Column) -> Floats:
-    """Of timestamps, or of numbers since 1970. A missing one is NaN."""
+def seconds_of(times: Column, zone: str | None = None) -> Floats:
+    """Of timestamps; or of numbers since 1970, on the clock of `zone`. A missing one is NaN."""
     column = for_counting(times)
     if not isinstance(column, np.ndarray):
         return np.asarray(column.to_physical().cast(float).to_numpy() / 1e6)
     seconds = np.where(np.isfinite(column), column, np.nan).astype(np.float64)
     for _ in range(3):
         seconds = np.where(np.abs(seconds) < _LATEST, seconds, seconds / 1000)
-    return seconds
+    if zone is None:
+        return seconds
+
+    import polars as pl
+
+    from saltus.sources.kinds.dates import on_clock
+
+    microseconds = pl.Series(seconds * 1e6).cast(pl.Int64, strict=False)
+    return seconds_of(on_clock(microseconds.cast(pl.Datetime("us", "UTC")), zone))
 
 
 def filled(seconds: Floats, before: float) -> Floats:

@@ -26,7 +26,7 @@ class Alarm:
         index, start: Rows count from 0, from the first that the monitor saw.
         column: Its name; or for a relation both names, as in "x and y".
         severity: "minor", "moderate" or "major", by the PSI that the rows so far suggest.
-        time: That of row `index`, on the stream's own clock, if it has one.
+        time: That of row `index`, on the reference's clock, if the stream has one.
         columns: For a relation, its two columns.
 
     Examples:

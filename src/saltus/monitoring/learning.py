@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -87,6 +87,8 @@ def learn(
         series = {name: reference.rows_for_joint().columns[name] for name in marginals}
     seconds = _times_in(series.pop(time_name)) if time_name in series else None
     expectation = opened.expectations.get(time_name or "")
+    if expectation and time_name and isinstance(opened, Table):
+        expectation = replace(expectation, zone=opened.readings[time_name].own_zone)
     unordered = [name for name, one in marginals.items() if "stretches" not in one.whole.blocks]
     clocks = [name for name in reference.arrangement.times if name in marginals]
     if columns is not None or len(clocks) == len(marginals):

@@ -51,7 +51,7 @@ class Timing:
 
     def take(self, times: Column, are_needed: bool) -> Floats:
         """Each row's time. If they `are_needed`, a long run of rows without one is refused."""
-        seconds = clock.seconds_of(times)
+        seconds = clock.seconds_of(times, self.expectation.zone)
         timed = np.flatnonzero(~np.isnan(seconds))
         untimed = np.diff(timed, prepend=-1 - self.untimed, append=len(seconds)) - 1
         if are_needed and untimed.max() > _MOST_UNTIMED:
@@ -65,10 +65,12 @@ class Timing:
         return seconds
 
     def is_plain(self, row: Mapping[str, Any]) -> bool:
-        """Does a row's time need no parsing?"""
-        return isinstance(row.get(self.name), datetime) or not (
-            self.is_required or self.name in row
-        )
+        """Does a row's time need no parsing or converting?"""
+        time = row.get(self.name)
+        if not isinstance(time, datetime):
+            return not (self.is_required or self.name in row)
+        zone = self.expectation.zone
+        return zone is None or time.tzinfo is None or str(time.tzinfo) == zone
 
     def take_one(self, row: Mapping[str, Any]) -> datetime | None:
         if self.name not in row:
@@ -79,8 +81,10 @@ class Timing:
         return None if self.last is None else clock.as_datetime(self.last)
 
     def state(self) -> dict[str, Any]:
-        kind, day_format = self.expectation.kind, self.expectation.day_format
-        return vars(self) | {"expectation": {"kind": kind, "day_format": day_format}}
+        expectation = {
+            key: getattr(self.expectation, key) for key in ("kind", "day_format", "zone")
+        }
+        return vars(self) | {"expectation": expectation}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Timing:

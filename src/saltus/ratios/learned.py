@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,10 +16,11 @@ from saltus.ratios.folds import FOLDS
 from saltus.ratios.learners import Learner, Score, balanced
 from saltus.ratios.samples import TwoSamples
 from saltus.ratios.scorer import Scorer
+from saltus.sources.columns import Column
 
 _TRAINING_ROWS = (5000, 40_000)  # of each side: the limit for wide rows, and for narrow ones
 _TRAINING_VALUES = 1_000_000
-_VALUES_IN_CACHE = 2**19
+_VALUES_IN_CACHE = 2**20
 _IMBALANCE = 4  # times the smaller side's rows; more of the larger would teach little
 _LARGEST_WEIGHT = 20.0  # of a reference row; where more would be needed, the sample's are lessened
 
@@ -58,11 +59,24 @@ class Learned:
 
     def log_ratio(self, features: Array) -> Floats:
         """The mean of the folds' scores, calibrated."""
+        return self._in_blocks(features.__getitem__, len(features))
 
-        def mean_score(rows: Array) -> Floats:
-            return np.asarray(np.mean([scorer(rows) for scorer in self.scorers], axis=0))
+    def log_ratio_of_columns(self, columns: Mapping[str, Column], rows: int) -> Floats:
+        """The same for rows that have yet to be encoded."""
 
-        blocks = np.array_split(features, features.size // _VALUES_IN_CACHE + 1)
+        def features_of(block: slice) -> Array:
+            own = {name: values[block] for name, values in columns.items()}
+            return self.samples.encoding.features(own, block.stop - block.start)
+
+        return self._in_blocks(features_of, rows)
+
+    def _in_blocks(self, features_of: Callable[[slice], Array], rows: int) -> Floats:
+        def mean_score(block: slice) -> Floats:
+            features = features_of(block)
+            return np.asarray(np.mean([scorer(features) for scorer in self.scorers], axis=0))
+
+        size = _VALUES_IN_CACHE // (self.samples.features.shape[1] + 1)
+        blocks = [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
         with serial_blas():
             return self.calibrated(np.concatenate(list(in_threads(mean_score, blocks))))
 

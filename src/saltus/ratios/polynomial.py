@@ -82,7 +82,11 @@ class Polynomial:
         left, right = renumbered.reshape(self.pairs.shape)
         form = np.zeros((len(used_factors), len(used_factors)), np.float32)
         form[left, right] = self.coefficients
-        factors = _factors(features, self.is_score)[:, used_factors]
+        # The factors of only those features that are in use, which come in the same order.
+        is_used = self.used
+        is_kept = np.concatenate([[True], is_used, is_used[self.is_score]])
+        factors = _factors(features.compress(is_used, axis=1), self.is_score[is_used])
+        factors = factors.take(np.cumsum(is_kept)[used_factors] - 1, axis=1)
         return np.asarray(np.einsum("ij,ij->i", factors @ form, factors))
 
     @property

@@ -50,5 +50,7 @@ class Scorer:
     def __call__(self, features: Array) -> Floats:
         """The estimated log ratio of each row."""
         features = np.hstack([features, features @ self.axes])
-        bins = bin_coordinates(features @ self.directions)
+        used = self.smoothers.used_directions
+        bins = np.zeros((self.directions.shape[1], len(features)), np.uint8)
+        bins[used] = bin_coordinates(features @ self.directions[:, used])
         return self.polynomial(features) + self.smoothers(bins)

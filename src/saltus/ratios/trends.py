@@ -7,11 +7,12 @@ But a learner need no longer trace a thin, bent cloud to find it.
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from itertools import combinations
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
+from scipy.special import expit
 
-from saltus.basics.arrays import Array, Floats, Ints, Mask
+from saltus.basics.arrays import Array, Floats, Ints
 from saltus.basics.compute import serial_blas
 from saltus.partitions.subsample import Subsample, spread_rows
 from saltus.ratios.features import Encoding
@@ -20,6 +21,8 @@ from saltus.sources.columns import Column
 _KNOTS = np.linspace(-2.5, 2.5, 15)  # of each given column's spline, in normal scores
 _MOST_STEPS = 6
 _STEP_GAIN = 16  # in residual variances: four standard errors, as the best of many cuts is taken
+_MOST_EVALUATIONS = 40
+_SLOPE_AT_FIRST = 4  # of a curved step's log odds, for a standard deviation of the trend
 _NEIGHBOURS = [3, 10, 30]
 _MOST_DIMENSIONS = 8  # in more, no row has near neighbours
 _LARGEST = 1e100  # so that squares cannot overflow
@@ -91,7 +94,8 @@ def _regression(terms: Floats, scores: Array, values: Floats) -> Floats:
 
     trend, error = fitted(terms)
     for _ in range(_MOST_STEPS if len(scores) else 0):
-        terms = np.column_stack([terms, _likeliest_step(scores, rows, (values - trend)[rows])])
+        step = _likeliest_step(scores, terms, trend, rows, (values - trend)[rows])
+        terms = np.column_stack([terms, step])
         with_step, less = fitted(terms)
         if (error - less) * len(rows) <= _STEP_GAIN * less:
             break
@@ -109,12 +113,53 @@ def _regression(terms: Floats, scores: Array, values: Floats) -> Floats:
     return fitted(np.column_stack([terms, (sums / counts.clip(min=1))[:, _NEIGHBOURS]]))[0]
 
 
-def _likeliest_step(scores: Array, rows: Ints, residuals: Floats) -> Mask:
-    """The rows above the cut at which the residuals' running sum is furthest from zero."""
-    order = np.argsort(scores[:, rows], axis=1)
+def _likeliest_step(
+    scores: Array, terms: Floats, trend: Floats, rows: Ints, residuals: Floats
+) -> Floats:
+    """A step at the cut where the residuals' running sum is furthest from zero.
+
+    The cut is of one given column, or of the trend itself: then the edge runs across several.
+    """
+    indexes = np.vstack([scores, trend]) if 1 < len(scores) <= _MOST_DIMENSIONS else scores
+    order = np.argsort(indexes[:, rows], axis=1)
     sums = np.abs(residuals[order].cumsum(axis=1))
-    score, place = np.unravel_index(sums.argmax(), sums.shape)
-    return np.asarray(scores[score] > scores[score, rows[order[score, place]]])
+    index, place = np.unravel_index(sums.argmax(), sums.shape)
+    above_cut = indexes[index] - indexes[index, rows[order[index, place]]]
+    if index < len(scores):
+        return np.asarray(above_cut > 0, np.float64)
+    return _curved_step(scores, terms, above_cut / above_cut.std(), rows, residuals)
+
+
+def _curved_step(
+    scores: Array, terms: Floats, start: Floats, rows: Ints, residuals: Floats
+) -> Floats:
+    """The logistic function of a quadratic in the scores that adds most to the other terms.
+
+    The search begins from the quadratic nearest to `start`, and steepens it as the data demand.
+    """
+    from scipy.linalg import orth
+    from scipy.optimize import least_squares
+
+    factors = [np.ones(len(start)), *scores]
+    basis = np.column_stack([a * b for a, b in combinations_with_replacement(factors, 2)])
+    known, of_rows = orth(terms[rows], 1e-8), basis[rows]
+    residuals = residuals / (residuals.std() or 1)
+
+    def unexplained(columns: Floats) -> Floats:
+        return np.asarray(columns - known @ (known.T @ columns))
+
+    def errors(parameters: Floats) -> Floats:
+        height, coefficients = parameters[0], parameters[1:]
+        return float(height) * unexplained(expit(of_rows @ coefficients)) - residuals
+
+    def derivatives(parameters: Floats) -> Floats:
+        step = expit(of_rows @ parameters[1:])
+        slopes = parameters[0] * step * (1 - step)
+        return unexplained(np.column_stack([step, slopes[:, None] * of_rows]))
+
+    guess = np.append(1, np.linalg.lstsq(of_rows, _SLOPE_AT_FIRST * start[rows])[0])
+    best = least_squares(errors, guess, derivatives, max_nfev=_MOST_EVALUATIONS).x
+    return np.asarray(expit(basis @ best[1:]))
 
 
 def detrended(columns: Mapping[str, Column], found: Mapping[str, Floats]) -> dict[str, Column]:

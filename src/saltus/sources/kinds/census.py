@@ -59,6 +59,8 @@ class Census:
     numerals: tuple[str, ...] = ()
     #: How many of the dates in text each format reads.
     day_formats: Counter[str] = field(default_factory=Counter)
+    #: How many of the times have each zone.
+    zones: Counter[str] = field(default_factory=Counter)
     #: A number that either decimal mark would read, and a date that could be day or month first.
     unclear_number: str | None = None
     unclear_date: str | None = None
@@ -87,6 +89,7 @@ class Census:
             tuple(sorted({*self.examples, *other.examples})[:EXAMPLES]),
             tuple(sorted({*self.numerals, *other.numerals})[:EXAMPLES]),
             self.day_formats + other.day_formats,
+            self.zones + other.zones,
             _first(self.unclear_number, other.unclear_number),
             _first(self.unclear_date, other.unclear_date),
         )

@@ -229,7 +229,15 @@ def _as_times(census: Census, date_format: str | None, expected: Expectation | N
         )
     note = _on_strays(census, census.present - census.dates, "non-date")
     expectation = Expectation("timestamp", day_format=formats[0] if formats and not doubt else None)
-    return Reading("timestamp", expectation, day_formats=tuple(formats), doubt=doubt, note=note)
+    return Reading(
+        "timestamp",
+        expectation,
+        day_formats=tuple(formats),
+        own_zone=max(sorted(census.zones), key=census.zones.__getitem__, default=None),
+        zone=expected.zone if expected else None,
+        doubt=doubt,
+        note=note,
+    )
 
 
 def _on_strays(census: Census, count: int, noun: str) -> str | None:

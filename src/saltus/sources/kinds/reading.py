@@ -35,6 +35,8 @@ class Expectation:
     are_whole: bool = False
     #: How its dates were written, if that was certain.
     day_format: str | None = None
+    #: The zone on whose clock to read times that have one. By default, each is on its own.
+    zone: str | None = None
 
     @classmethod
     def of_labels(cls, labels: Sequence[str], has_missing: bool) -> Expectation:
@@ -70,6 +72,9 @@ class Reading:
     are_whole: bool = False
     kept: frozenset[str] = frozenset()
     day_formats: tuple[str, ...] = ()
+    #: The zone that most of its times have, and the one on whose clock they are read.
+    own_zone: str | None = None
+    zone: str | None = None
     unit: str | None = None
     #: Why its dates cannot be told for sure.
     doubt: str | None = None
@@ -124,13 +129,14 @@ class Reading:
     def _times(self, column: pl.Series) -> pl.Series:
         import polars as pl
 
-        from saltus.sources.kinds.dates import on_own_clock, parse_times
+        from saltus.sources.kinds.dates import on_clock, parse_times
 
         if kind_of(column) == "timestamp":
-            return on_own_clock(column)
+            return on_clock(column, self.zone)
         if not self.day_formats:
             return pl.repeat(None, len(column), dtype=pl.Datetime("us"), eager=True)
-        return for_each_distinct(column, partial(parse_times, day_formats=self.day_formats))
+        parse = partial(parse_times, day_formats=self.day_formats, zone=self.zone)
+        return for_each_distinct(column, parse)
 
 
 @lru_cache(maxsize=2**14)

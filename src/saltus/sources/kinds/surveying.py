@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -24,7 +25,7 @@ def census_of_type(column: RawColumn) -> Census | None:
     if kind == "numeric":
         return Census(traits=Trait.UNCOUNTED | _traits_of_type(column))
     if kind == "timestamp":
-        return Census(dates=1, traits=Trait.TIMESTAMP)
+        return _of_times(column, 1)
     if kind in _OF_KIND:
         return Census(traits=_OF_KIND[kind])
     return Census(truths=1) if str(column.dtype) == "Boolean" else None
@@ -81,11 +82,16 @@ def _of_others(column: pl.Series) -> Census:
     if column.dtype == pl.Boolean:
         return Census(empty=empty, truths=present)
     if kind_of(column) == "timestamp":
-        return Census(empty=empty, dates=present, traits=Trait.TIMESTAMP)
+        return Census(empty=empty) + _of_times(column, present)
     if kind_of(column) in _OF_KIND:
         return Census(traits=_OF_KIND[kind_of(column)])
     coded = Coded.of(column)
     return census_of_text(coded.distinct, coded.counts)
+
+
+def _of_times(column: Column, count: int) -> Census:
+    zone = getattr(column.dtype, "time_zone", None)
+    return Census(dates=count, traits=Trait.TIMESTAMP, zones=Counter({zone: count} if zone else {}))
 
 
 def _traits_of_type(column: Column) -> Trait:

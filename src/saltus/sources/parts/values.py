@@ -8,6 +8,7 @@ from decimal import Decimal
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -97,6 +98,8 @@ def from_objects(items: Sequence[Any]) -> RawColumn:
 
     require_polars()
 
+    if all(issubclass(t, datetime.datetime) for t in types) and _share_a_zone(items):
+        return from_polars(_series_of(items))
     if types - {str, bool}:
         items = [*map(_as_plain, items)]
         types = set(map(type, items)) - {type(None)}
@@ -109,6 +112,14 @@ def from_objects(items: Sequence[Any]) -> RawColumn:
         return opaque(len(items))
     texts = [None if item is None else str(item) for item in items]
     return Untyped(_series_of(texts))
+
+
+def _share_a_zone(times: Sequence[Any]) -> bool:
+    """Are they all in UTC, or all in one named zone?"""
+    zones = {time.tzinfo for time in times if time is not None}
+    return len(zones) == 1 and all(
+        isinstance(one, ZoneInfo) or one == datetime.UTC for one in zones
+    )
 
 
 def _series_of(items: Sequence[Any]) -> pl.Series:
