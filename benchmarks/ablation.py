@@ -4,8 +4,12 @@ An ablation is an edit to one module's source, made as a fresh process imports i
 """
 
 import json
+import os
+import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 
@@ -34,15 +38,19 @@ class _Edited(SourceFileLoader):
 
 
 def measure(suite, edit=()):
-    """By kind of figure and by case."""
+    """By kind of figure and by case; nothing if the edit makes the method fail."""
     command = [sys.executable, "-W", "ignore", "-m", "benchmarks.ablation", suite, *edit]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    one_thread = dict.fromkeys(
+        ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "POLARS_MAX_THREADS"], "1"
+    )
+    done = subprocess.run(command, capture_output=True, check=not edit, env=os.environ | one_thread)
+    return json.loads(done.stdout or "{}")
 
 
 def changes(kind, before, after):
     """The mean change and the largest, in words. Amounts change by ratios, shares by points."""
     old, new = (np.array([*one.values()]) for one in (before, after))
-    is_amount = kind in ("error", "run length", "delay")
+    is_amount = kind in ("error", "run length", "delay", "regions")
     moves = np.log(new / old) if is_amount else new - old
     shown = np.expm1 if is_amount else float
     largest = np.abs(moves).argmax()
@@ -53,14 +61,19 @@ def changes(kind, before, after):
 
 
 def main(suites=ABLATIONS, only=""):
+    """`only` is a pattern for the names of the parts."""
     for suite in suites:
+        edits = {name: edit for name, edit in ABLATIONS[suite].items() if re.search(only, name)}
+        if not edits:
+            continue
         heading(f"Ablations of {suite}")
-        whole = measure(suite)
-        for name, edit in ABLATIONS[suite].items():
-            if only in name:
-                without = measure(suite, edit)
-                found = (changes(kind, whole[kind], without[kind]) for kind in whole)
-                print(f"{name}:", *filter(None, found), sep="\n    ", flush=True)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            figures = pool.map(partial(measure, suite), [(), *edits.values()])
+            whole = next(figures)
+            for name, without in zip(edits, figures, strict=True):
+                found = [changes(kind, whole[kind], one) for kind, one in without.items()]
+                said = [*filter(None, found)] or ["no effect" if without else "it fails"]
+                print(f"{name}:", *said, sep="\n    ", flush=True)
 
 
 if __name__ == "__main__":

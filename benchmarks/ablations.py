@@ -1,14 +1,14 @@
 """For each suite, the parts that are taken out: a module, some of its text, and its stand-in."""
 
-ABLATIONS = {
+from benchmarks.constants import CONSTANTS
+
+_PARTS = {
     "divergence": {
         "The prior for small splines": ("inference.ratio", " + 3 * np.log(self.size)", ""),
         "The cost of the search for jumps": ("inference.ratio", "= 4 * np.log", "= 0 * np.log"),
         "Splines with jumps": ("inference.ratio", "CELLS = 1000", "CELLS = 0"),
         "Atoms that go their own way": ("inference.ratio", "if cells.is_atom.any():", "if False:"),
-        "The limit on a spline's size": ("inference.ratio", "COEFFICIENT = 8", "COEFFICIENT = 1"),
         "The largest splines": ("inference.ratio", ", 28, 48, 84)", ")"),
-        "The finest cells": ("partitions.grid", "STEP = 0.025", "STEP = 0.1"),
         "The flexible fit's top": ("inference.estimate", "max(high, flexible_high)", "high"),
         "What cells hide": ("inference.estimate", " + self._hidden_in_cells(p, q)", ""),
         "The bias left in a series": ("inference.estimate", "self.value - bias_left", "self.value"),
@@ -24,34 +24,6 @@ ABLATIONS = {
             "if len(cells.line):\n        sets",
             "if False:\n        sets",
         ),
-        "The pool of rare labels": ("inference.pooling", "EXPECTED = 3.0", "EXPECTED = 0"),
-        "The rise allowed in a tail": ("inference.support", "_RISE = 2", "_RISE = 1"),
-        "The mark for sides mostly apart": ("inference.support", "_MOSTLY = 0.2", "_MOSTLY = 1"),
-        "The test of both ends": ("inference.support", "ENDS = 0.025", "ENDS = 0"),
-    },
-    "density": {
-        "The lean toward smooth fits": ("densities.smoothing", "RATIO = 1.2", "RATIO = 1.0"),
-        "The window of the disturbances": (
-            "densities.smoothing",
-            "RATIO_WINDOW = 0.7",
-            "RATIO_WINDOW = 0.1",
-        ),
-        "The averaging of roughness": ("densities.smoothing", "WINDOW = 0.08", "WINDOW = 1e-4"),
-        "The weight of empty bins": ("densities.smoothing", "WEIGHT = 0.02", "WEIGHT = 1e-6"),
-        "The cap on residuals": ("densities.smoothing", "RESIDUAL = 8.0", "RESIDUAL = 1e6"),
-        "The cap on a step's rise": ("densities.smoothing", "_MAX_RISE = 2", "_MAX_RISE = 1e6"),
-        "Bins that grow with the rows": ("densities.binning", "FACTOR = 8", "FACTOR = 0"),
-        "Graded bins in gaps": ("densities.binning", "RATIO = 3", "RATIO = 1e9"),
-    },
-    "joint": {
-        "The lead for higher terms": ("ratios.polynomial", "LEAD = 2", "LEAD = 0"),
-        "The discount of variances": ("ratios.polynomial", "DISCOUNT = 0.7", "DISCOUNT = 1"),
-        "The padding of variances": ("ratios.polynomial", "PADDING = 1", "PADDING = 1e-6"),
-        "Principal axes": ("ratios.polynomial", "AXES = 2", "AXES = 0"),
-        "Boosting": ("ratios.boosting", "_MAX_ROUNDS = 24", "_MAX_ROUNDS = 0"),
-        "Finer bins in the tails": ("ratios.boosting", "SCALE = 1.4", "SCALE = 1.0"),
-        "The ridge on steps": ("ratios.boosting", "_RIDGE = 0.3", "_RIDGE = 1e-3"),
-        "The cap on steps": ("ratios.boosting", "STEP = 2", "STEP = 50"),
     },
     "tables": {
         "The search for keys without a key's name": (
@@ -59,15 +31,11 @@ ABLATIONS = {
             "for key in _candidates(subsamples):",
             "for key in ():",
         ),
-        "The allowance for repeats": ("inference.repeats", "_LEVEL = 0.05", "_LEVEL = 0"),
-        "The cap on zigzags": ("inference.repeats", "_CAP = 10", "_CAP = 1e9"),
         "Lists of values, which are no repeats": (
             "inference.repeats",
             "repeats is None or _is_a_list",
             "repeats is None or False and _is_a_list",
         ),
-        "Atoms among repeats": ("inference.effective", "AMONG_REPEATS = 5", "AMONG_REPEATS = 0"),
-        "The allowance for a series": ("inference.dependence", "_LEVEL = 0.01", "_LEVEL = -1"),
         "A shift within a series": (
             "inference.dependence",
             "if len(pieces) == 1 and",
@@ -78,8 +46,6 @@ ABLATIONS = {
             "max(pearson, *ratios",
             "max(0, *ratios",
         ),
-        "Several sorted runs": ("counting.arrangement", "_MAX_RUNS = 8", "_MAX_RUNS = 1"),
-        "The pool of rare labels": ("inference.pooling", "EXPECTED = 3.0", "EXPECTED = 0"),
     },
     "monitor": {
         "The cap on increments": (
@@ -92,38 +58,22 @@ ABLATIONS = {
             "log_ratios - spreads *",
             "log_ratios - 0 *",
         ),
-        "The overshoot": ("monitoring.calibration", "_OVERSHOOT = 0.583", "_OVERSHOOT = 0"),
         "The time to clear": (
             "monitoring.calibration",
             "run_length - float(clearing)",
             "run_length",
         ),
-        "More weight on location and spread": (
-            "monitoring.alternatives",
-            "WEIGHT = 3",
-            "WEIGHT = 1",
-        ),
-        "Changes of shape": (
-            "monitoring.alternatives",
-            "FREQUENCIES = (1, 2)",
-            "FREQUENCIES = (1,)",
-        ),
-        "The finest symbols": ("monitoring.symbols", "SCORE_STEP = 0.18", "SCORE_STEP = 0.6"),
-    },
-    "leading": {
-        "The share that may remain": ("attribution.leading", "_LEFT = 0.1", "_LEFT = 0"),
-        "The check that a regression saw the change": (
-            "attribution.leading",
-            "SEEN = 0.25",
-            "SEEN = 0",
-        ),
-        "The least change of a relation": ("attribution.leading", "KL = 0.005", "KL = 0"),
-        "The margin for neighbours": ("attribution.regressions", "ERRORS = 8", "ERRORS = 2"),
-        "The floor on variances": ("attribution.regressions", "VARIANCE = 0.01", "VARIANCE = 1e-9"),
-        "More than three neighbours": (
-            "attribution.regressions",
-            "_NEIGHBOURS = 6",
-            "_NEIGHBOURS = 3",
-        ),
     },
 }
+
+
+def _settings(modules):
+    """Edits that give each constant its other value, and leave the usual one as a comment."""
+    return {
+        f"{module}.{name} = {value}": (module, f"\n{name} = ", f"\n{name} = {value}  # ")
+        for module, values in modules.items()
+        for name, value in values.items()
+    }
+
+
+ABLATIONS = {suite: _PARTS.get(suite, {}) | _settings(one) for suite, one in CONSTANTS.items()}

@@ -193,6 +193,11 @@ def test_order_batching_and_merging_hardly_matter(name, rng):
         assert len(pickle.dumps(other)) < 10**6
 
 
+def test_thinning_rounded_values_makes_no_atoms(rng):
+    for size in (70_000, 300_000):
+        assert not any(Density(rng.exponential(size=size).round(3)).atoms for _ in range(10))
+
+
 def test_a_long_stream_of_prices_has_no_false_atoms(rng):
     density = Density()
     for _ in range(100):

@@ -24,7 +24,7 @@ S = TypeVar("S", bound=Summary)
 
 # Serial dependence shows in a column's level and spread. But clusters may each keep to one rare
 # label or value, whose design effect is then its own.
-_COARSE_CELLS: dict[Blocking, int] = {"stretches": 16, "clusters": 128}
+_COARSE_CELLS = {"stretches": 16, "clusters": 128}
 
 
 class Binning(NamedTuple):

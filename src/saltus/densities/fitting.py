@@ -59,7 +59,8 @@ def _find_atoms(sample: Sketch) -> Mask:
         return is_atom
     # The ties among the values between knots are unknown, so an atom must outweigh those nearby.
     window = 2 * _ATOM_NEIGHBOURS
-    moving_sums = np.convolve(sample.interval_weights, np.ones(window))
+    ordinary = sample.interval_weights + np.where(is_atom, 0, sample.knot_weights)
+    moving_sums = np.convolve(ordinary, np.ones(window))
     nearby = moving_sums[_ATOM_NEIGHBOURS : _ATOM_NEIGHBOURS + len(sample.knots)]
     return is_atom & (sample.knot_weights > _ATOM_RATIO * nearby / window)
 
