@@ -4,8 +4,6 @@ from benchmarks.constants import CONSTANTS
 
 _PARTS = {
     "divergence": {
-        "The prior for small splines": ("inference.ratio", " + 3 * np.log(self.size)", ""),
-        "The cost of the search for jumps": ("inference.ratio", "= 4 * np.log", "= 0 * np.log"),
         "Splines with jumps": ("inference.ratio", "CELLS = 1000", "CELLS = 0"),
         "Atoms that go their own way": ("inference.ratio", "if cells.is_atom.any():", "if False:"),
         "The largest splines": ("inference.ratio", ", 28, 48, 84)", ")"),
@@ -18,7 +16,7 @@ _PARTS = {
             "floors",
         ),
         "The tests' weights": ("inference.significance", "[test.weight for", "[1 for"),
-        "Bartlett's factor": ("inference.significance", "1 + 5 /", "1 + 0 /"),
+        "Bartlett's factor": ("inference.significance", "_BARTLETT = 5", "_BARTLETT = 0"),
         "The test of tails": (
             "inference.significance",
             "if len(cells.line):\n        sets",

@@ -4,8 +4,11 @@ CONSTANTS = {
     "divergence": {
         "inference.effective": {"_NEW_ATOM_G": "0"},
         "inference.estimate": {"_SMOOTH_COEFFICIENTS": "0"},
-        "inference.ratio": {"_VALUES_A_COEFFICIENT": "1", "_PIECE_SIZES": "()"},
-        "inference.significance": {"_TOO_FEW": "0"},
+        "inference.ratio": {
+            "_VALUES_A_COEFFICIENT": "1", "_PIECE_SIZES": "()", "_SIZE_PENALTY": "0",
+            "_SEARCH_PENALTY": "0",
+        },
+        "inference.significance": {"TOO_FEW": "0"},
         "inference.support": {"_RISE": "1", "_MOSTLY": "1", "_LEVEL_OF_ENDS": "0", "_NEARBY": "4"},
         "inference.pooling": {"_FEWEST_EXPECTED": "0"},
         "inference.regions": {"_G": "0", "_WORTH_NAMING": "0", "_SECOND_BORDER_DEVIANCE": "0"},
@@ -25,7 +28,8 @@ CONSTANTS = {
     "atoms": {
         "partitions.atoms": {
             "FEW_VALUES": "0", "_RARE": "0", "_SELDOM": "1", "FEWEST_TIES": "2", "_DEVIANCE": "4",
-            "_PILE": "1", "_COMB, _COMB_REACH": "10**6, 100",
+            "_PILE": "1", "_UNTIED_SHARE, _ALLOWED_TIES": "2, 0", "_WIDE_GAP": "1e9",
+            "_MOST_OVER_MEDIAN": "1e9", "_COMB, _COMB_REACH": "10**6, 100",
         },
         "densities.fitting": {"_ATOM_RATIO": "0"},
     },

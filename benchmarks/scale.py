@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -103,6 +104,11 @@ def page(folder):
         )
 
 
+def keep_to_one_core(dask_worker):
+    for thread in Path("/proc/self/task").iterdir():
+        os.sched_setaffinity(int(thread.name), {dask_worker.name})
+
+
 def cluster(folder):
     import distributed
 
@@ -111,18 +117,15 @@ def cluster(folder):
     for number in range(1, 16):
         (folder / f"part{number}.parquet").hardlink_to(first)
     one_core = {"NUMBA_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
-    for workers in (1, 2):
+    for is_pinned, workers in product((True, False), (1, 2)):
         options = {"host": "127.0.0.1", "dashboard_address": None, "env": one_core}
         with distributed.LocalCluster(n_workers=workers, threads_per_worker=1, **options) as local:
-            arguments = [
-                "fit",
-                folder,
-                "-o",
-                folder / "out",
-                "--scheduler",
-                local.scheduler_address,
-            ]
-            print(f"{workers} workers: {seconds(lambda a=arguments: command(*a)):.1f} s")
+            if is_pinned:  # or else one worker's reader and counter take a core each
+                with local.get_client() as client:
+                    client.run(keep_to_one_core)
+            fit = ["fit", folder, "-o", folder / "out", "--scheduler", local.scheduler_address]
+            taken = seconds(partial(command, *fit), repeats=1)
+            print(f"{workers} workers, {'pinned' if is_pinned else 'free'}: {taken:.1f} s")
     part = np.random.default_rng(0).normal(size=8 * 10**6)
     axis = saltus.Reference.fit(part).marginals[""].axis
     design = Design(4 * len(part))

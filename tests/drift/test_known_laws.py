@@ -61,3 +61,10 @@ def test_what_the_law_rules_out_makes_a_lower_bound(rng):
 def test_errors(sample, law, message):
     with pytest.raises(InputError, match=message):
         divergence(sample, law)
+
+
+def test_the_plug_in_estimate_takes_only_a_law_of_few_values(rng):
+    found = divergence([0] * 70 + [1] * 30, {0: 0.8, 1: 0.2}, estimator="plugin")
+    assert found.value == pytest.approx(stats.entropy([7, 3], [8, 2]))
+    with pytest.raises(InputError, match="needs a partition"):
+        divergence(rng.normal(size=600), stats.norm(), estimator="plugin")

@@ -1,11 +1,13 @@
 """Cycles, times, and real streams."""
 
 import copy
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 import pytest
+from dateutil import tz
 
 import saltus
 from benchmarks import streams
@@ -139,11 +141,30 @@ def test_a_stream_in_another_zone_is_read_on_the_references_clock(known, spellin
     assert alarm.time == table["time"][5000 + alarm.index]
 
 
-def test_an_offset_that_may_be_summer_time_keeps_its_own_clock(rng):
+def test_a_refused_first_batch_settles_nothing(rng):
+    table = cyclic(SINE, 288, 0, 6000, rng)
+    monitor = Monitor(table[:5000])
+    with pytest.raises(InputError, match="have no time"):
+        monitor.update(table[5000:].with_columns(time=pl.lit(None, pl.Datetime)))
+    monitor.update(table[5000:].drop("time"))
+    assert monitor.count == 1000
+
+
+@pytest.mark.parametrize("zone", [ZoneInfo("Asia/Tokyo"), timezone(timedelta(hours=9)), tz.UTC])
+def test_a_row_with_any_kind_of_zone(zone, rng):
+    in_new_york = pl.col("time").dt.replace_time_zone("America/New_York")
+    monitor = Monitor(cyclic(SINE, 288, 0, 5000, rng).with_columns(in_new_york))
+    time = datetime(2026, 2, 1, 17, tzinfo=UTC).astimezone(zone)
+    (alarm,) = monitor.update([{"time": time, "x": 1e3}, {"time": np.nan, "x": 1e3}])
+    assert alarm.time == datetime(2026, 2, 1, 12)
+
+
+@pytest.mark.parametrize(("winter", "summer"), [("+01:00", "+02:00"), ("Z", "+01:00")])
+def test_an_offset_that_may_be_summer_time_keeps_its_own_clock(winter, summer, rng):
     table = cyclic(SINE, 288, 0, 6000, rng)
     text = pl.col("time").dt.strftime("%Y-%m-%d %H:%M:%S")
-    monitor = Monitor(table[:5000].with_columns(text + "+01:00"), 10**6)
-    assert monitor.update(table[5000:].with_columns(text + "+02:00")) == []
+    monitor = Monitor(table[:5000].with_columns(text + winter), 10**6)
+    assert monitor.update(table[5000:].with_columns(text + summer)) == []
 
 
 def test_a_run_length_may_be_a_duration(rng):

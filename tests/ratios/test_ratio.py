@@ -93,6 +93,12 @@ def test_conditional_mutual_information(link, rng):
     assert mutual_information(x, y, given=z).value == pytest.approx(np.log(2) / 2, abs=0.05)
 
 
+def test_a_trend_is_found_in_any_unit(rng):
+    x, y, z = triple(LINKS["tight"], 1, rng)
+    plain = mutual_information(x, y, given=z).value
+    assert mutual_information(1e9 * x, 1e9 * y, given=z).value == pytest.approx(plain, abs=0.01)
+
+
 def test_the_seed_reaches_the_folds_and_shuffles_are_no_rows(rng):
     x, y = rng.normal(size=(2, 1000, 2))
     assert len({divergence(x + 0.5, y, rng=seed).value for seed in range(3)}) == 3

@@ -24,8 +24,11 @@ from saltus.ratios.learned import Learned
 from saltus.ratios.samples import TwoSamples
 
 _OUTERMOST_ROWS = 5  # of the reference, which mark the edge of its ground
-_LARGEST_WEIGHT = 20  # for which each of those may stand
-_BY_CHANCE = 3  # and so many times their share may lie beyond them in an unchanged sample
+# A tenth of the sample may lie beyond those rows and still be spoken for. In terms of their own
+# share, that is no less than chance could put there, and no more than they could stand for.
+_ALLOWANCE = 0.1
+_BY_CHANCE = 3
+_MOST_STOOD_FOR = 20
 MUCH_OUTSIDE = 0.1  # from here, the reference's worst row is no bound on an unbounded figure
 _RIDGE = 10  # in rows: a term that fewer support is mostly noise
 
@@ -65,23 +68,22 @@ class Reweighting:
     ) -> None:
         self._task = task
         self._outcomes = task.outcomes(reference)
-        features = {name: name for name in sample.columns if name != task.target}
+        features = [name for name in sample.columns if name != task.target]
         rng = np.random.default_rng(0)
-        samples = TwoSamples.of(sample.select(features), reference, dependence, rng)
+        samples = TwoSamples.of(sample.only(features), reference, dependence, rng)
         self._shares = [side.weights_or_ones / side.weights_or_ones.sum() for side in samples.sides]
-        own_features = np.split(samples.features, [len(sample)])
         self._units = [
             np.unique(units_of(side, own, rng), return_inverse=True)[1]
-            for side, own in zip(samples.sides, own_features, strict=True)
+            for side, own in zip(samples.sides, samples.side_features, strict=True)
         ]
 
         learned = Learned.fit(samples)
         ours, theirs = np.split(learned.calibrated(learned.held_out), [len(sample)])
         edge = np.sort(theirs)[-_OUTERMOST_ROWS]
         beyond = _OUTERMOST_ROWS / len(theirs)
-        reach = np.clip(MUCH_OUTSIDE, _BY_CHANCE * beyond, _LARGEST_WEIGHT * beyond)
+        allowance = np.clip(_ALLOWANCE, _BY_CHANCE * beyond, _MOST_STOOD_FOR * beyond)
         #: The share of the sample that the reference has next to nothing like.
-        self.outside = max(float(self._shares[0] @ (ours > edge)) - float(reach), 0.0)
+        self.outside = max(float(self._shares[0] @ (ours > edge)) - float(allowance), 0.0)
         weights = self._shares[1] * np.exp(np.minimum(theirs - edge, 0))
         self._weights = weights / weights.sum()
 

@@ -21,6 +21,7 @@ from saltus.ratios.samples import TwoSamples
 from saltus.ratios.scores import Scores
 
 _LEFT = 0.1  # of a column's change may remain, if it follows others
+_NEGLIGIBLE = 0.01  # of a change, beside what the best set of columns leaves
 _SEEN = float(-ndtri(LEVEL))
 _LEARNED_ROWS = 4096
 _LEAST_KL = 0.005  # of a relation alone; about that of a shift by a tenth of its noise
@@ -99,7 +100,7 @@ class Search:
         if not changes:
             return None
         least = min(changes, key=lambda change: change.excess)
-        enough = least.excess + _LEFT**2 * alone.excess + least.noise
+        enough = least.excess + _NEGLIGIBLE * alone.excess + least.noise
         change = next(one for one in changes if one.excess <= enough)
         is_function = self.regressions.unexplained(name, change.given) < 2 * LEAST_VARIANCE
         if is_function and (change.z < SURE or change.excess < _LEFT * alone.excess):
@@ -112,7 +113,7 @@ class Search:
         return next(filter(None, accounts), None)
 
     def _as_kl(self, change: Change) -> float:
-        """A small KL is four times what a row tells of its side."""
+        """For a small change and equal sides, the doubled log likelihood ratio is rows * KL / 2."""
         return 2 * change.excess / self.regressions.rows
 
     def _learned_account(self, name: str, given: tuple[str, ...]) -> Account | None:
@@ -188,9 +189,8 @@ class Search:
 
     def _conditional(self, name: str, given: tuple[str, ...]) -> Scores:
         if (name, given) not in self._learned:
-            names = {one: one for one in (*given, name)}
             sample, reference = (
-                side.select(names).take(spread_rows(len(side), _LEARNED_ROWS))
+                side.only([*given, name]).take(spread_rows(len(side), _LEARNED_ROWS))
                 for side in self._samples.sides
             )
             samples = TwoSamples.as_drawn(sample, reference, np.random.default_rng(0), given)

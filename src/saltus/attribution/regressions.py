@@ -72,8 +72,9 @@ class Regressions:
         terms *= np.sqrt(balanced(samples.is_sample, weights))[:, None]
         self._terms = np.split(terms, [len(samples.sides[0])])
         self._products = [own.T @ own for own in self._terms]
-        features = np.split(samples.features, [len(samples.sides[0])])
-        self._unit_products = [*map(_unit_products, samples.sides, features, self._terms)]
+        self._unit_products = [
+            *map(_unit_products, samples.sides, samples.side_features, self._terms)
+        ]
         self._pooled = self._products[0] + self._products[1]
         #: Of both sides, as if they were equally long.
         self.rows = float(self._pooled[0, 0])

@@ -70,7 +70,8 @@ class SegmentBlocks:
     @classmethod
     def of(cls, segments: Ints, positions: Ints, levels: Ints) -> tuple[SegmentBlocks, Scattered]:
         """Gather rows, or finer blocks, at these `levels` or higher ones."""
-        if np.all(positions[1:] >= positions[:-1]):  # as rows are; a radix sort then does
+        if np.all(positions[1:] >= positions[:-1]):
+            # Rows come in order. `MAX_SEGMENTS` fits in 16 bits, which NumPy sorts in linear time.
             order = np.argsort(segments.astype(np.uint16), kind="stable")
         else:
             order = np.argsort(segments.astype(np.int64) << _POSITION_BITS | positions)

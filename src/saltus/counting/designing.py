@@ -12,7 +12,7 @@ from saltus.counting.periods import find_period
 from saltus.counting.segments import Segmentation
 from saltus.counting.weights import MAX_COUNTED_ROWS
 from saltus.errors import InputError, InputTypeError
-from saltus.sources.columns import DESCRIPTIONS, UNHASHABLE, Column
+from saltus.sources.columns import COUNTABLE, DESCRIPTIONS, UNHASHABLE, Column
 from saltus.sources.table import Table
 
 
@@ -45,7 +45,7 @@ def segmentation_of(
     period = find_period(table, by, every, date_format)
     for name in by:
         kind = table.kinds[name]
-        if kind not in ("numeric", "categorical") and not (period and name == period.column):
+        if kind not in COUNTABLE and not (period and name == period.column):
             raise InputError(
                 f"by: column {name!r} holds {DESCRIPTIONS[kind]}, so convert it to numbers or to "
                 "strings"

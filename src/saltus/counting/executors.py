@@ -9,7 +9,7 @@ from typing import Any, Protocol, Self, TypeAlias, TypeVar
 from saltus.basics.compute import BATCH_ROWS, FEW_ROWS, in_threads
 from saltus.counting.design import Design, Rows
 from saltus.sources import progress
-from saltus.sources.cluster import import_dask
+from saltus.sources.cluster import computed, import_dask
 from saltus.sources.columns import Column, for_counting
 from saltus.sources.table import RemotePart, Table
 
@@ -88,10 +88,10 @@ def _on_workers(plans: Sequence[Plan[Any]], names: list[str], parts: list[Remote
     delayed = import_dask().delayed
     run = delayed(partial(_in_this_process, plans, names))
     add = delayed(add_up)
-    level = [run(part.table, part.start) for part in parts]
+    level = of_parts = [run(part.table, part.start) for part in parts]
     while len(level) > 1:
         level = [add(level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
-    return dict(level[0].compute())
+    return dict(computed(level[0], of_parts))
 
 
 def add_up(parts: Iterable[Mapping[K, S]]) -> dict[K, S]:

@@ -14,6 +14,8 @@ from saltus.counting.blocks import Blocking, Layout, Stretches
 from saltus.counting.design import Rows
 from saltus.storage.archive import require
 
+_BLOCKS_ONLY = np.zeros(0, np.int64)
+
 
 class Located(NamedTuple):
     """A batch of one column on an axis."""
@@ -58,7 +60,7 @@ class Histogram:
         blocks: dict[Blocking, BlockSums] = {"stretches": BlockSums(by_block, coarse)}
         if "clusters" in rows.layouts:
             coarse, layout = located.coarse["clusters"], rows.layouts["clusters"]
-            _, _, by_block = count(located.cells, coarse, rows, layout, in_one_segment[:0])
+            _, _, by_block = count(located.cells, coarse, rows, layout, _BLOCKS_ONLY)
             blocks["clusters"] = BlockSums(by_block, coarse)
         squares = None if squares is None else squares[0]
         return cls(rows.size, sums[0], squares, blocks, float(located.distances.sum()))
@@ -141,7 +143,7 @@ def count(
 ) -> tuple[Floats, Floats | None, Floats]:
     """Sums and squares by segment and cell, and sums by block and coarse cell.
 
-    `segments` has the segment of each of the layout's blocks. If it is empty, only blocks count.
+    `segments` has the segment of each of the layout's blocks. Or it is `_BLOCKS_ONLY`.
     """
     cells, coarse = frozen(located, np.uint32), frozen(coarse, np.uint8)
 

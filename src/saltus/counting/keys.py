@@ -117,10 +117,7 @@ class _Repeats(NamedTuple):
 
 
 def _repeats(subsample: Subsample) -> _Repeats:
-    if subsample.is_numeric:
-        size, counts = len(subsample.numbers), subsample.ties.counts
-    else:
-        size, counts = len(subsample.labels), subsample.label_counts[1]
+    size, counts = subsample.present_and_ties
     counts = counts.astype(np.int64)
     same_pairs = int(counts @ (counts - 1)) + size
     return _Repeats(int((counts - 1).sum()), size**2 / max(same_pairs, 1))

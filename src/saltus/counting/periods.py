@@ -10,7 +10,7 @@ from saltus.counting.design import Design, Rows
 from saltus.counting.executors import execute
 from saltus.counting.segments import PERIODS, Period
 from saltus.errors import InputError
-from saltus.sources.columns import Column
+from saltus.sources.columns import COUNTABLE, Column
 from saltus.sources.table import Table
 
 
@@ -38,7 +38,7 @@ def _of_other_dates(table: Table, by: Sequence[str], every: str, date_format: st
     from saltus.sources.kinds.dates import DAY_FORMATS, day_format_of
 
     formats = (day_format_of(date_format),) if date_format else ("%Y%m%d", *DAY_FORMATS)
-    names = [name for name in by if table.kinds[name] in ("numeric", "categorical")]
+    names = [name for name in by if table.kinds[name] in COUNTABLE]
     misfits = execute(_MisfitsPlan(Design(table.rows), names, formats), table)
     for name in names:
         if not misfits[name]:

@@ -63,6 +63,9 @@ class RowSample:
         """The columns that are the values of `names`, under its keys."""
         return replace(self, columns={name: self.columns[own] for name, own in names.items()})
 
+    def only(self, names: Iterable[str]) -> RowSample:
+        return self.select({name: name for name in names})
+
     def take(self, rows: Ints) -> RowSample:
         """These of its rows."""
         arrays = {name: getattr(self, name) for name in _BY_ROW}

@@ -59,18 +59,19 @@ def execute_with_repeats(
     summaries, of_columns, *of_rows = execute_together([plan, by_column, *by_row], table, also)
     return summaries, Repeats(
         {name: hashes.uniqueness(table.rows) for name, hashes in of_columns.items()},
-        {
-            key: one[key[0]].uniqueness(table.rows)
-            for key, one in zip(row_keys, of_rows, strict=True)
-        },
+        {key: _of_rows(one, table) for key, one in zip(row_keys, of_rows, strict=True)},
     )
 
 
 def uniqueness_of_rows(table: Table, key: RowKey) -> Uniqueness:
     """Rows are equal if they agree in these columns. It takes a pass of its own."""
-    nothing_else = _ColumnsPlan(Design(table.rows), (), table.rows)
-    _, repeats = execute_with_repeats(nothing_else, table, (), [key])
-    return repeats.of_rows[key]
+    (hashes,) = execute_together([_RowsPlan(Design(table.rows), key, table.rows)], table, also=key)
+    return _of_rows(hashes, table)
+
+
+def _of_rows(hashes: dict[str, _Hashes], table: Table) -> Uniqueness:
+    (of_first_column,) = hashes.values()
+    return of_first_column.uniqueness(table.rows)
 
 
 @dataclass(frozen=True)

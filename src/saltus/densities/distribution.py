@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv, entr
+from scipy.special import entr
 
 from saltus.basics.arrays import Floats, Mask
+from saltus.basics.binomial import clopper_pearson
 from saltus.densities.band import Band
 from saltus.densities.cumulative import DistributionFunction
 from saltus.densities.curve import Curve
@@ -87,11 +88,8 @@ class Distribution:
         return self.continuous.interval(points, level)
 
     def mass_intervals(self, level: float) -> tuple[Floats, Floats]:
-        """Clopper and Pearson's (1934), for each atom."""
-        at, elsewhere = self.masses * self.size, np.maximum(1 - self.masses, 0) * self.size
-        lower = betaincinv(at, elsewhere + 1, (1 - level) / 2)
-        upper = np.where(elsewhere > 0, betaincinv(at + 1, elsewhere, (1 + level) / 2), 1)
-        return np.asarray(lower, np.float64), upper
+        """One for each atom."""
+        return clopper_pearson(self.masses, self.size, (1 - level) / 2)
 
     def entropy(self) -> float:
         """The entropy of the atoms plus the differential entropy of the curve, in nats."""

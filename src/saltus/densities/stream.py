@@ -16,12 +16,11 @@ from saltus.basics.compute import Lock
 from saltus.counting.design import Roles
 from saltus.counting.designing import design_of
 from saltus.counting.executors import execute
-from saltus.counting.weights import checked_counts
+from saltus.counting.weights import checked_counts, checked_weights
 from saltus.densities.summary import Summary, SummaryPlan, summarise_batch
 from saltus.densities.values import (
     as_numbers,
     checked_bounds,
-    checked_weights,
     finite_bounds,
     is_table,
     one_for_each,
@@ -179,7 +178,7 @@ class Stream:
             return
         rows = len(numbers)
         if weights is not None:
-            weights = checked_weights(weights, rows)
+            weights = checked_weights(one_for_each(weights, rows, "weights"), 0, "weights")
         if counts is not None:
             counts = checked_counts(one_for_each(counts, rows, "counts"), 0, "counts")
         self._absorb(summarise_batch(numbers, self.half_life, weights, counts))

@@ -19,7 +19,6 @@ from saltus.sources.parts.values import as_column
 from saltus.storage import archive
 
 LARGEST = 1e300  # the largest magnitude of a value, so that widths and tails cannot overflow
-_MAX_WEIGHT = 1e200  # so that sums of weights cannot overflow
 
 
 def as_numbers(values: Any, argument: str) -> Array:
@@ -124,17 +123,6 @@ def one_for_each(given: ArrayLike, rows: int, argument: str) -> Floats:
             f"{argument} must be one for each value; got {len(numbers):,} for {rows:,}"
         )
     return numbers
-
-
-def checked_weights(weights: ArrayLike, rows: int) -> Floats:
-    checked = one_for_each(weights, rows, "weights")
-    is_valid = (checked >= 0) & (checked <= _MAX_WEIGHT)
-    if not is_valid.all():
-        row = int(np.argmin(is_valid))
-        raise InputError(
-            f"weights must be finite and not negative, but weight {row:,} is {checked[row]:g}"
-        )
-    return checked
 
 
 def require_level(level: float) -> None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from scipy.special import betaincinv, ndtri
+from scipy.special import ndtri
 
 from saltus.basics import wording
+from saltus.basics.binomial import clopper_pearson
 from saltus.counting.design import Design
 from saltus.counting.pilot import draw_subsamples
-from saltus.counting.uniqueness import Repeats, RowKey, Uniqueness, uniqueness_of_rows
+from saltus.counting.uniqueness import RowKey, Uniqueness, uniqueness_of_rows
 from saltus.drift.limits import Limits
 from saltus.drift.results import Checked
 from saltus.partitions.subsample import Subsample
@@ -48,15 +49,14 @@ def check_column(
 
 
 def check_rows(
-    table: Table, names: RowKey, measured: Repeats, reference: Uniqueness
+    table: Table, names: RowKey, key: RowKey, sample: Uniqueness, reference: Uniqueness
 ) -> Checked | None:
     """A finding if rows repeat more than the reference's, and more than their values explain.
 
     Args:
         names: Rows that differ in any of these columns are no duplicates.
-        measured: It has the rows by the same columns as the reference's, which may be fewer.
+        key: The columns by which `sample` and `reference` were measured, which may be fewer.
     """
-    ((key, sample),) = measured.of_rows.items()
     if not _repeats("rows", sample, reference):
         return None
     if set(key) != set(names):
@@ -116,10 +116,7 @@ def _single_bounds(side: Uniqueness) -> tuple[float, float]:
 
 
 def _bounds(share: float, size: float) -> tuple[float, float]:
-    """Clopper and Pearson's (1934), for a share of so many independent rows."""
-    some, others = share * size, (1 - share) * size
-    low = betaincinv(some, others + 1, _LEVEL) if some else 0
-    high = betaincinv(some + 1, others, 1 - _LEVEL) if others else 1
+    low, high = clopper_pearson(share, size, _LEVEL)
     return float(low), float(high)
 
 
@@ -131,10 +128,7 @@ def _psi(now: float, before: float, rows: int, rows_before: int) -> float:
 
 def _chance_of_a_tie(subsample: Subsample) -> float:
     """That two rows agree in this column, by being missing too."""
-    if subsample.is_numeric:
-        present, counts = len(subsample.numbers), subsample.ties.counts
-    else:
-        present, counts = len(subsample.labels), subsample.label_counts[1]
+    present, counts = subsample.present_and_ties
     rows = len(subsample.values)
     sizes = [*counts.tolist(), rows - present]
     return float(sum(size * (size - 1) for size in sizes) / max(rows * (rows - 1), 1))

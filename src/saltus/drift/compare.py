@@ -23,6 +23,7 @@ from saltus.errors import InputError, require_choice
 from saltus.inference.dependence import DEPENDENCE
 from saltus.ratios.joint import MIN_ROWS
 from saltus.sources.arguments import Data
+from saltus.sources.columns import COUNTABLE
 from saltus.sources.inputs import open_table
 from saltus.sources.locations import File
 from saltus.sources.names import Names, choose_names, default_names, find_names, listed, match_names
@@ -95,8 +96,8 @@ def compare(
         if not listed(by):
             raise InputError("every needs by, the column of dates (--by)")
     options = RoleOptions.of(weights=weights, counts=counts, cluster=cluster)
-    team = Rules.of(rules)
-    explain = explain or team.only_leading
+    parsed_rules = Rules.of(rules)
+    explain = explain or parsed_rules.only_leading
     names = {
         "columns": columns,
         "exclude": exclude,
@@ -104,23 +105,25 @@ def compare(
         "target": target,
         "prediction": prediction,
     }
-    given: dict[str, Any] = {key: listed(one) or None for key, one in names.items()}
-    given |= {"weights": weights, "counts": counts, "cluster": cluster, "every": every}
-    given |= {"joint": bool(joint), "explain": bool(explain), "dependence": str(dependence)}
+    recorded: dict[str, Any] = {key: listed(one) or None for key, one in names.items()}
+    recorded |= {"weights": weights, "counts": counts, "cluster": cluster, "every": every}
+    recorded |= {"joint": bool(joint), "explain": bool(explain), "dependence": str(dependence)}
     needed = [*listed(by), *listed(target), *listed(prediction)]
-    sides = _open(sample, reference, columns, exclude, by, needed, options, team)
+    sides = _open(sample, reference, columns, exclude, by, needed, options, parsed_rules)
     header = list(dict.fromkeys([*header_of(sides.reference), *sides.sample.kinds]))
-    team.require_known(header)
+    parsed_rules.require_known(header)
     table = sides.sample
     by = find_names(by, table.kinds, "by")
-    partners, unpaired = _choose_columns(sides, columns, exclude, by, team)
+    partners, unpaired = _choose_columns(sides, columns, exclude, by, parsed_rules)
 
     date_format = sample.date_format if isinstance(sample, File) else None
     segmentation = segmentation_of(table, by, every, date_format)
     shared = _shared_segments(sides.reference, segmentation)
     segmentation = segmentation and replace(segmentation, shared=tuple(shared))
     design = design_of(table, "sample", sides.sample_roles, segmentation)
-    screen = Screen(is_for_report=True, is_on=columns is None, declared=team.kinds_of(partners))
+    screen = Screen(
+        is_for_report=True, is_on=columns is None, declared=parsed_rules.kinds_of(partners)
+    )
     of_model = model_columns(target, prediction, header_of(sides.reference))
     fitted = sides.fitted(
         partners, screen=screen, joint=joint or explain, by=list(shared.values()), model=of_model
@@ -128,41 +131,44 @@ def compare(
     are_vectors = fitted.as_vectors is not None and list(partners) == fitted.columns
     if explain or (joint and not are_vectors):
         fitted.rows_for_joint()  # fail before the sample is read
-    before = fitted.model_for(of_model)
-    now = before and before.in_sample(table, design)
-    if before and now and now.labelled < _NEARLY_ALL * before.labelled:
-        partners, unpaired = _without_target(now, partners, unpaired)
+    reference_model = fitted.model_for(of_model)
+    sample_model = reference_model and reference_model.in_sample(table, design)
+    usually_labelled = reference_model.labelled if reference_model else 0
+    if sample_model and sample_model.labelled < _NEARLY_ALL * usually_labelled:
+        partners, unpaired = _without_target(sample_model, partners, unpaired)
 
     comparison = Comparison(table, design, fitted, partners, dependence)
     report = comparison.whole(unpaired, screen)
     notes = role_notes(sides.sample_roles, sides.reference_roles) + report.notes
     notes += [f"sample: {note}" for note in table.notes]
     notes += [f"reference: {note}" for note in fitted.notes]
-    notes += before.notes() if before else []
-    if before and not of_model and design.size < MIN_ROWS:  # it was not asked for this time
-        before = None
+    notes += reference_model.notes() if reference_model else []
+    was_saved = reference_model and not of_model  # and so was not asked for this time
+    if was_saved and design.size < MIN_ROWS:
+        reference_model = None
         notes.append(f"the impact on the model needs {MIN_ROWS} rows")
-    run = Run.of(sample, reference, given, team)
+    run = Run.of(sample, reference, recorded, parsed_rules)
     report = replace(report, notes=notes, header=header, run=run)
     if segmentation and report.compared:
         report = comparison.with_groups(report, shared)
     if are_vectors and report.compared:
         report, joint = replace(report, joint=comparison.as_vectors()), False
-    if not (explain or before or (joint and report.compared)):
-        return report.under(team)
+    if not (explain or reference_model or (joint and report.compared)):
+        return report.under(parsed_rules)
 
-    together = comparison.together(report, before.partners_in(table) if before else {})
+    of_task = reference_model.partners_in(table) if reference_model else {}
+    together = comparison.together(report, of_task)
     if joint:
         report = replace(report, joint=together.jointly(report))
-    if before and now:
-        together = replace(together, task=before.task)
-        report = together.with_impact(report, (now.figures, before.figures))
+    if reference_model and sample_model:
+        together = replace(together, task=reference_model.task)
+        report = together.with_impact(report, (sample_model.figures, reference_model.figures))
     if explain:
         report = together.explained(report)
-    if segmentation and report.groups and (explain or before):
+    if segmentation and report.groups and (explain or reference_model):
         baselines = fitted.finer_keys(together.reference.sizes, list(shared.values()))
         report = together.in_groups(report, segmentation, baselines)
-    return report.under(team)
+    return report.under(parsed_rules)
 
 
 def _without_target(
@@ -263,8 +269,7 @@ def _shared_segments(
         return {}
     if isinstance(reference, Table):
         shared = match_names(segmentation.fixed_columns, reference.kinds)
-        usable = ("numeric", "categorical")
-        return {own: name for own, name in shared.items() if reference.kinds[name] in usable}
+        return {own: name for own, name in shared.items() if reference.kinds[name] in COUNTABLE}
     shared = match_names(segmentation.fixed_columns, reference.header)
     needed = list(shared.values())
     if not reference.serves(needed):

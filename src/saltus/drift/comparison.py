@@ -40,7 +40,7 @@ from saltus.ratios.joint import joint_rows
 from saltus.render.records import CHANGES, VERDICTS
 from saltus.render.sentences import some_of
 from saltus.sources import progress
-from saltus.sources.columns import DESCRIPTIONS, UNHASHABLE
+from saltus.sources.columns import COUNTABLE, DESCRIPTIONS, UNHASHABLE
 from saltus.sources.names import match_names
 from saltus.sources.table import Table
 
@@ -72,7 +72,9 @@ class Comparison:
             if name in reference.marginals
         }
         plan = plan_against(table, design, marginals)
-        counts, self._repeats = execute_with_repeats(plan, table, self._hashed(), self._row_keys())
+        counts, self._repeats = execute_with_repeats(
+            plan, table, self._profiled(), self._row_keys()
+        )
         counted = paired_with(marginals, counts, table, design)
         self._counted = {name: counted[own] for name, own in partners.items() if own in counted}
         pairs = {name: column.whole for name, column in self._counted.items()}
@@ -109,7 +111,8 @@ class Comparison:
         checked = self._checked({n: ungraded[n] for n in self._partners if n in ungraded})
         results = [*others, *map(self._by_contents, checked)]
         results += self._on_given_cluster()
-        for name in self._partners:
+        for done, name in enumerate(self._partners):
+            progress.report("Comparing columns", done / len(self._partners))
             if name not in ungraded:
                 pair = self.pair(name)
                 notes = self._notes_on_reading(name)
@@ -129,7 +132,7 @@ class Comparison:
         )
 
     def with_groups(self, whole: Report, shared: Mapping[str, str]) -> Report:
-        """The report with one for each segment, all tested as one family.
+        """The report with one for each segment. Those are one family of tests, apart from its own.
 
         `shared` has the reference's name for each column of the segments that it holds too.
         """
@@ -293,26 +296,26 @@ class Comparison:
         if profile is None or not self._repeats.of_rows:
             return None
         by = self._design.segmentation.columns if self._design.segmentation else ()
-        names = tuple(dict.fromkeys([*self._hashable.values(), *by]))
-        return check_rows(self._table, names, self._repeats, profile.uniqueness)
+        names = tuple(dict.fromkeys([*self._hashable_partners().values(), *by]))
+        (key,) = self._row_keys()
+        return check_rows(self._table, names, key, self._repeats.of_rows[key], profile.uniqueness)
 
-    @property
-    def _hashable(self) -> dict[str, str]:
+    def _hashable_partners(self) -> dict[str, str]:
         kinds = self._table.kinds
         return {name: own for name, own in self._partners.items() if kinds[own] not in UNHASHABLE}
 
-    def _hashed(self) -> list[str]:
+    def _profiled(self) -> list[str]:
         """The sample's columns whose gaps and repeats the reference can check."""
-        partners = self._hashable
+        partners = self._hashable_partners()
         name, own = self._reference.roles.cluster, self._design.roles.cluster
         if name and own:
             partners.setdefault(name, own)
-        profiles = self._reference.profiles
-        return list({own: None for n, own in partners.items() if n in profiles})
+        profiled = (partners[name] for name in self._reference.profiles if name in partners)
+        return list(dict.fromkeys(profiled))
 
     def _row_keys(self) -> list[RowKey]:
         """The sample's names for the columns that tell the reference's rows apart, if any do."""
-        profile, partners = self._reference.row_profile, self._hashable
+        profile, partners = self._reference.row_profile, self._hashable_partners()
         if profile is None or self._design.roles.counts is not None:
             return []
         if not (profile.can_show_more and set(profile.columns) <= set(partners)):
@@ -325,7 +328,7 @@ def _with_key(
 ) -> tuple[Design, KeyColumn | None]:
     """The sample's design with the reference's key as its cluster, if it has that key too."""
     own = match_names([key.name], table.kinds).get(key.name) if key else None
-    if own is None or table.kinds[own] not in ("numeric", "categorical"):
+    if own is None or table.kinds[own] not in COUNTABLE:
         return design, key if key and key.is_certain else None
     if not is_usable(draw_subsamples(table, design, [own], _ROWS_OF_KEY)[own]):
         return design, None

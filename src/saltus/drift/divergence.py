@@ -25,7 +25,7 @@ from saltus.drift.structure import Structure
 from saltus.errors import InputError, InputTypeError, require_choice
 from saltus.inference.analysis import Analysis
 from saltus.inference.dependence import DEPENDENCE
-from saltus.inference.measures import measure_named
+from saltus.inference.measures import Measure, measure_named
 from saltus.inference.result import Divergence
 from saltus.partitions.boxes import Tree
 from saltus.partitions.protocols import Scheme
@@ -39,6 +39,7 @@ from saltus.sources.columns import Column, kind_mismatch
 from saltus.sources.names import Names, find_names
 from saltus.sources.table import MemoryTable, Table
 
+_MOST_PLUGGED_IN = 20  # cells of a known law, such as a table of shares has
 _MAX_SCHEME_VALUES = 2**28  # to which counts may expand, in memory
 
 
@@ -77,6 +78,7 @@ def divergence(
         dependence: "auto" allows for serial dependence and repeated rows;
             "none" treats rows as independent.
         rng: For several columns, seeds the folds, and the shuffles that rank the columns.
+            Vectors have a fixed seed.
 
     Returns:
         The estimate, its 95% interval, the p-value of no change, and the regions that carry it.
@@ -105,8 +107,8 @@ def divergence(
     if is_known(reference):
         if scheme is not None or given is not None:
             raise InputError("a known law is of one column, and takes neither scheme nor given")
-        analysis = Analysis(against_known(sample, reference, roles, dependence))
-        return as_exact((analysis.plug_in if estimator == "plugin" else analysis.result)(chosen))
+        pair = against_known(sample, reference, roles, dependence)
+        return as_exact(_against_a_law(pair, chosen, estimator))
     opened = Opened.of(sample, reference, roles)
     sides, design, partners = opened.sides, opened.design, opened.partners
     if given is not None and (scheme is not None or estimator == "plugin"):
@@ -142,8 +144,20 @@ def divergence(
 
     analysis = Analysis(pair)
     conclude = analysis.plug_in if estimator == "plugin" else analysis.result
-    first, *others = partners.values()
-    return conclude(chosen, None if others else first or None)
+    names = list(partners.values())
+    column = names[0] if len(names) == 1 and names[0] else None
+    return conclude(chosen, column)
+
+
+def _against_a_law(pair: HistogramPair, measure: Measure, estimator: str) -> Divergence:
+    if estimator != "plugin":
+        return Analysis(pair).result(measure)
+    if pair.axis.kind == "numeric" and np.count_nonzero(pair.reference.sums) > _MOST_PLUGGED_IN:
+        raise InputError(
+            "the plug-in estimate needs a partition, and a law with so many values has none; "
+            "leave estimator out, or pass a sample of the law"
+        )
+    return Analysis(pair).plug_in(measure)
 
 
 def _conditions(given: Names, names: list[str]) -> list[str]:

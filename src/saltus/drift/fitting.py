@@ -29,6 +29,7 @@ from saltus.drift.screening import (
     holds_text,
     reason_not_to_grade,
 )
+from saltus.sources.columns import COUNTABLE
 from saltus.sources.table import Table
 
 _UNGRADED = {"timestamp": TIMESTAMP, "list": "lists", "nested": NESTED}
@@ -85,7 +86,7 @@ def fit_table(
     skipped |= {name: f"given as {role}" for name, role in with_roles.items()}
     chosen = [name for name in names if name not in skipped]
     seek_key = seek_key and roles.cluster is None
-    countable = [name for name, kind in table.kinds.items() if kind in ("numeric", "categorical")]
+    countable = [name for name, kind in table.kinds.items() if kind in COUNTABLE]
     key_named = [name for name in countable if seek_key and has_key_name(name)]
     declared_keys = [name for name in countable if skipped.get(name) == DECLARED_KEY]
     pilots = run_pilots(table, design, dict.fromkeys([*chosen, *by, *key_named, *declared_keys]))

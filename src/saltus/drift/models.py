@@ -11,7 +11,7 @@ from saltus.basics import wording
 from saltus.counting.design import Design
 from saltus.counting.row_sample import RowSample
 from saltus.errors import InputError
-from saltus.sources.columns import DESCRIPTIONS
+from saltus.sources.columns import COUNTABLE, DESCRIPTIONS
 from saltus.sources.names import find_name, match_names
 from saltus.sources.table import Table
 
@@ -88,7 +88,7 @@ def model_columns(
 
 def _outcomes(table: Table, design: Design, names: dict[str, str]) -> RowSample:
     for own in names.values():
-        if table.kinds[own] not in ("numeric", "categorical"):
+        if table.kinds[own] not in COUNTABLE:
             raise InputError(
                 f"a target and a prediction must be numbers or labels, but the {design.side}'s "
                 f"{own!r} holds {DESCRIPTIONS[table.kinds[own]]}"

@@ -14,7 +14,8 @@ from saltus.sources.table import Table
 
 _FINE = 0.95  # the share of distinct values from which one column may tell rows apart
 _NEARLY_UNIQUE = 0.98
-_LEADING_COLUMNS = 6
+_FEWEST_SINGLE = 0.02  # of a reference's rows, for more duplicates to be a finding
+_LEADING_COLUMNS = 6  # which tell the rows of most tables apart, and cost less to hash than all
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class RowProfile:
     @property
     def can_show_more(self) -> bool:
         """False if nearly all rows repeat already."""
-        return self.uniqueness.single_share > 1 - _NEARLY_UNIQUE
+        return self.uniqueness.single_share > _FEWEST_SINGLE
 
     def state(self) -> dict[str, Any]:
         return {"columns": self.columns, "uniqueness": vars(self.uniqueness)}
@@ -102,14 +103,16 @@ class Inspection:
         alone = {
             (name,): one
             for name, one in repeats.of_columns.items()
-            if name in self.whole_row and not one.missing
+            if name in self.whole_row and one.present >= _NEARLY_UNIQUE * one.rows
         }
-        for key, uniqueness in (alone | repeats.of_rows).items():
+        # A graded column comes before a key or a time, which a sample is likelier to lack.
+        measured = sorted((repeats.of_rows | alone).items(), key=lambda item: len(item[0]))
+        for key, uniqueness in measured:
             if uniqueness.single_share >= _NEARLY_UNIQUE or key == self.whole_row:
                 return RowProfile(list(key), uniqueness)
-        # Where even a fine column of a long table repeats, another pass would cost too much.
-        if uniqueness.sampling_error > 0:
-            return RowProfile(list(key), uniqueness)
+        best_key, best = max(measured, key=lambda item: item[1].single_share)
+        if best.sampling_error > 0:  # the table is so long that another pass would cost too much
+            return RowProfile(list(best_key), best)
         return RowProfile(list(self.whole_row), uniqueness_of_rows(table, self.whole_row))
 
 

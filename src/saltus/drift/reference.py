@@ -128,17 +128,17 @@ class Reference:
         wanted = wanted_columns(
             columns, exclude, [*options.names, *listed(by), *listed(target), *listed(prediction)]
         )
-        team = Rules.of(rules)
+        parsed_rules = Rules.of(rules)
         named = set(listed(columns)) - set(listed(by))
-        opened = open_table(table, "table", wanted, named=named, declared=team.kinds)
-        team.require_known(opened.kinds)
-        ignored = team.ignored_of(opened.kinds)
+        opened = open_table(table, "table", wanted, named=named, declared=parsed_rules.kinds)
+        parsed_rules.require_known(opened.kinds)
+        ignored = parsed_rules.ignored_of(opened.kinds)
         names = choose_names(opened.kinds, columns, [*listed(exclude), *ignored])
         # Periods go against the whole reference, so dates need no segments.
         by = [n for n in find_names(by, opened.kinds, "by") if opened.kinds[n] != "timestamp"]
         opened, roles = options.apply(opened, "reference")
         is_on = columns is None and names != default_names(1)  # plain values are as meant
-        screen = Screen(is_for_report=True, is_on=is_on, declared=team.kinds_of(names))
+        screen = Screen(is_for_report=True, is_on=is_on, declared=parsed_rules.kinds_of(names))
         model = model_columns(target, prediction, opened.kinds)
         return cls.of(
             opened, names, screen=screen, joint=joint or explain, roles=roles, by=by, model=model

@@ -16,6 +16,7 @@ from saltus.drift.rules import LEVELS, Rules, RulesArgument
 from saltus.drift.verdicts import ranked, with_limits
 from saltus.errors import DriftError, InputError, require_choice
 from saltus.render.records import CHANGES, VERDICTS
+from saltus.sources.columns import COUNTABLE
 from saltus.storage.atomic import write_atomically
 
 if TYPE_CHECKING:
@@ -289,9 +290,7 @@ def _require_kind(result: Result, declared: str, origin: str) -> None:
     if isinstance(result, Skipped) or (isinstance(result, Checked) and result.finding):
         return
     is_graded = isinstance(result, Compared)
-    if is_graded != (declared in ("numeric", "categorical")) or (
-        is_graded and result.kind != declared
-    ):
+    if is_graded != (declared in COUNTABLE) or (is_graded and result.kind != declared):
         raise InputError(
             f"{origin} declares {result.name!r} to be {declared}, but it was not read so; give the "
             "rules to compare too, and to fit if the reference is saved"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from saltus.basics import wording
 from saltus.basics.arrays import Floats
@@ -15,15 +16,15 @@ from saltus.inference.analysis import Analysis
 from saltus.inference.bins import Bins
 from saltus.inference.measures import MEASURES
 from saltus.inference.result import Divergence
-from saltus.inference.significance import LEVEL
+from saltus.inference.significance import CRITICAL_Z, LEVEL
 from saltus.inference.views import View
 from saltus.ratios.crossfit import joint_view
 from saltus.ratios.samples import TwoSamples
 from saltus.render.records import VERDICTS
 
-# With fewer independent rows than this over its PSI, counted as 1 / (1 / n + 1 / m), even a test
-# that knew where to look would miss a change once in five times.
-_POWER = (1.96 + 0.84) ** 2
+# Where a PSI is less than this times its variance's scale, 1 / n + 1 / m, even a test that knew
+# where to look would miss the change once in five times.
+_LEAST_NONCENTRALITY = (CRITICAL_Z + float(ndtri(0.8))) ** 2
 _NEW_VALUES_NAMED = 12
 ALL_COLUMNS = "all columns"
 
@@ -32,8 +33,7 @@ def judge_column(name: str, kind: str, pair: HistogramPair, notes: list[str]) ->
     """One column's result. Its verdict waits for `correct_for_many`."""
     analysis = Analysis(pair)
     result = analysis.result(MEASURES["kl"], name or None)
-    bins = Bins.of(analysis.effective, analysis.cells, pair.precision)
-    column = _ungraded(result, name, kind, bins, bins.psi)
+    column = _ungraded(result, name, kind, analysis.bins, analysis.bins.psi)
     column = replace(column, notes=(*notes, *_notes_on(analysis)))
     if (distributions := analysis.distributions) is None:
         return column
@@ -105,7 +105,8 @@ def could_reach(column: Compared, psi: float) -> bool:
     effective = column.counts
     # A table's copy has its ups and downs too, so those leave no doubt.
     smooth_effect = 1.0 if column.binned.are_of_the_same_rows else effective.smooth_effect
-    is_too_few = psi / (smooth_effect / effective.counts.totals).sum() < _POWER
+    noise = (smooth_effect / effective.counts.totals).sum()
+    is_too_few = psi / noise < _LEAST_NONCENTRALITY
     if is_too_few or column.psi >= psi:
         return True
     if column.kind == "vector":  # its bins are of a noisy score. A shift's PSI is twice its KL
@@ -130,8 +131,8 @@ def _notes_on(analysis: Analysis) -> Iterator[str]:
     cells, counts = analysis.effective.cells, analysis.effective.counts.values
     if cells.sampling_rate < 1:
         yield "too many categories to name, so the rare ones are pooled and sampled"
-    elif analysis.cells.rare_labels > 1:
-        yield f"{analysis.cells.rare_labels:,} rare categories are pooled"
+    elif analysis.pooled.rare_labels > 1:
+        yield f"{analysis.pooled.rare_labels:,} rare categories are pooled"
 
     new = cells.lows[cells.is_new_atom & (counts[1] == 0)]
     if analysis.pair.precision and not _is_recoded(analysis):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from saltus.counting.pairs import HistogramPair
+from saltus.inference.bins import Bins
 from saltus.inference.distributions import Distributions
 from saltus.inference.effective import EffectiveCounts
 from saltus.inference.estimate import Estimate
@@ -27,9 +28,13 @@ class Analysis:
         """`uses` is how many times each row's noise may enter the test."""
         self.pair = pair
         self.effective = EffectiveCounts.of(pair)
-        self.cells = Pooled.of(self.effective)
-        self._ratios = Ratios.fit(self.cells)
+        self.pooled = Pooled.of(self.effective)
+        self._ratios = Ratios.fit(self.pooled)
         self.p_value = p_value(self._ratios, self.effective, uses)
+
+    @cached_property
+    def bins(self) -> Bins:
+        return Bins.of(self.effective, self.pooled, self.pair.precision)
 
     @cached_property
     def distributions(self) -> Distributions | None:
@@ -57,7 +62,7 @@ class Analysis:
         if self.p_value >= LEVEL:
             return result
         regions = find_regions(self.effective, measure)
-        if self.cells.is_spread:  # then the labels that can be named may carry next to nothing
+        if self.pooled.is_spread:  # then the labels that can be named may carry next to nothing
             regions = [one for one in regions if one.contribution > _WORTH_NAMING * estimate.value]
         return replace(
             result,
@@ -82,4 +87,6 @@ class Analysis:
     def _is_lower_bound(self, measure: Measure) -> bool:
         # PSI also grows without limit where only the reference goes.
         sides = (0, 1) if math.isinf(measure.at_zero) else (0,)
-        return any(leaves_support(self.cells, self.effective.smooth_effect, side) for side in sides)
+        return any(
+            leaves_support(self.pooled, self.effective.smooth_effect, side) for side in sides
+        )

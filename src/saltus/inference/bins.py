@@ -19,7 +19,7 @@ from saltus.inference.counts import Counts
 from saltus.inference.effective import EffectiveCounts
 from saltus.inference.pooling import Pooled
 from saltus.inference.snapping import snapped
-from saltus.partitions.cells import Cells, mid_ranks
+from saltus.partitions.cells import Cells, equal_groups
 from saltus.partitions.clauses import describe, describe_range
 from saltus.partitions.precision import Precision
 
@@ -101,7 +101,7 @@ def _numbers_by_bin(
     stands_alone |= ~cells.is_on_line & ~cells.is_new_atom  # infinities, and missing values
     steps = _steps(cells, precision)
     in_steps = np.bincount(steps, counts.values[1] * ~stands_alone)
-    deciles = np.minimum(mid_ranks(in_steps) * _DECILES, _DECILES - 1).astype(int)
+    deciles = equal_groups(in_steps, _DECILES)
     # The outer bins are unbounded, but they must hold some of the reference.
     held = deciles[in_steps > 0]
     bins = np.clip(deciles, held[0], held[-1])[steps] if len(held) else np.zeros(len(cells), int)

@@ -10,6 +10,7 @@ import numpy as np
 from saltus.basics import wording
 from saltus.basics.arrays import Floats
 from saltus.inference.effective import EffectiveCounts
+from saltus.partitions.cells import running_sums
 
 Direction: TypeAlias = Literal["higher", "lower", "wider", "narrower"]
 _LEVELS = np.arange(1, 100) / 100
@@ -17,7 +18,7 @@ _QUARTILES = [24, 49, 74]
 _OUTWARD = np.sign(_LEVELS - 0.5)
 # Of the percentiles' mean move: nine tenths must be one way, and the figures that are quoted must
 # show a third, which they do not for a change in one tail.
-_ONE_WAY = 0.9 - 0.1
+_NET_MOVE = 0.8  # 90% one way, less 10% the other
 _SHOWN = 1 / 3
 
 
@@ -76,8 +77,7 @@ class Distributions:
         knots = cells.highs[cells.is_on_line]
         knots[-1] = knots[-2]  # the unbounded ranges shrink to their finite ends
         knots = np.append(knots[0], knots)
-        reached = np.zeros((2, len(knots)))
-        np.cumsum(counts[:, cells.is_on_line], axis=1, out=reached[:, 1:])
+        reached = running_sums(counts[:, cells.is_on_line])
         for atom in np.flatnonzero(cells.is_new_atom):
             value = cells.lows[atom]
             place = int(knots.searchsorted(value))
@@ -118,7 +118,7 @@ class Distributions:
                 ("narrower", (lower - upper) / 2, -(moves * _OUTWARD).mean()),
             ]
         for direction, shown, overall in readings:
-            is_simple = overall > _ONE_WAY * distance and shown > _SHOWN * distance
+            is_simple = overall > _NET_MOVE * distance and shown > _SHOWN * distance
             if is_simple and widths[_QUARTILES].max() < shown:
                 ours, theirs = (tuple(side[_QUARTILES].tolist()) for side in (sample, reference))
                 return Movement(direction, ours, theirs, unit)

@@ -47,9 +47,10 @@ class EffectiveSide:
         if blocks := histogram.blocks.get("clusters"):
             found.append(dependence.of_clusters(blocks, squares, cells.missing))
         if serial := dependence.of_series(histogram, cells.missing):
-            # A series of numbers keeps to a coarse cell for longer than to a fine one, so that
-            # says nothing of single cells. Nor may a burst of something new explain itself away.
-            is_told = ~cells.is_number & (True if other is None else other > 0)
+            # These effects are of coarse cells, so they hold for labels but not for numbers. A
+            # label that the other side lacks is left out, or its burst would excuse itself.
+            is_on_other_side = True if other is None else other > 0
+            is_told = ~cells.is_number & is_on_other_side
             mean = 1.0 if cells.is_number.any() else serial.mean
             found.append(serial._replace(by_cell=serial.by_cell * is_told, mean=mean))
         if not found:

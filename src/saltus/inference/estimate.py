@@ -18,8 +18,8 @@ class Estimate:
     def __init__(self, ratios: Ratios, measure: Measure) -> None:
         self._ratios = ratios
         self._measure = measure
-        self._sizes = ratios.cells.counts.totals
-        self._pooled = ratios.cells.counts.pooled
+        self._sizes = ratios.pooled.counts.totals
+        self._pooled = ratios.pooled.counts.pooled
         # With n and m given, the variance of the log odds that all cells share is no noise.
         self._shared_variance = (1 / self._sizes).sum()
         noise_variance = (ratios.variance - self._shared_variance) * ratios.dispersion
@@ -78,7 +78,7 @@ class Estimate:
 
     def _first_order_variance(self, p: Floats, q: Floats, effects: Floats) -> float:
         """The variance of the measure's influence function, over each side's size."""
-        f, cells = self._measure.f, self._ratios.cells
+        f, cells = self._measure.f, self._ratios.pooled
         ratio = p / q
         slope = (f(ratio * (1 + _STEP)) - f(ratio * (1 - _STEP))) / (2 * _STEP * ratio)
         influences = np.array([slope, f(ratio) - ratio * slope])
@@ -96,7 +96,7 @@ class Estimate:
         The loss at a jump is in proportion to the width, so cells twice as wide lose it again.
         """
         f = self._measure.f
-        is_range = ~self._ratios.cells.is_point
+        is_range = ~self._ratios.pooled.is_point
         left = np.flatnonzero(is_range[:-1] & is_range[1:])
         terms = q * f(p / q)
         joined_p, joined_q = p[left] + p[left + 1], q[left] + q[left + 1]

@@ -8,6 +8,7 @@ import numpy as np
 
 from saltus.basics.arrays import Floats, Mask
 from saltus.inference.effective import EffectiveCounts
+from saltus.partitions.cells import running_sums
 
 _DRAWABLE = 1e150  # larger values go in the outer bars
 _LEVELS = (np.arange(500) + 0.5) / 500
@@ -87,5 +88,5 @@ class Line:
         return np.sort(points[upper] - (1 - way.clip(0, 1)) * (points[upper] - points[lower]))
 
     def _single_up_to(self, ends: Floats) -> Floats:
-        reached = np.column_stack([np.zeros(2), np.cumsum(self.shares, axis=1)])
+        reached = running_sums(self.shares)
         return np.asarray(reached[:, self.values.searchsorted(ends, "right")])

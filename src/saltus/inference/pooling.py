@@ -18,6 +18,7 @@ from saltus.partitions.cells import Cells
 from saltus.partitions.subsample import SUBSAMPLE_ROWS
 
 _FEWEST_EXPECTED = 3.0  # on the smaller side, for a label to have a ratio of its own
+_SURELY_NAMED = SUBSAMPLE_ROWS / 32  # a label is then common if a subsample has it 96 times
 _SPREAD_LEVEL = 0.001  # at which rare labels are taken to differ among themselves
 _SPREAD_ERRORS = 1.645  # by how much is a one-sided 95% lower bound
 
@@ -124,7 +125,7 @@ def _rare_labels(cells: Cells, counts: Counts) -> Mask:
     totals = labels.totals
     smallest = totals.min()
     if cells.sampling_rate < 1:  # a label must be so common that a subsample was sure to name it
-        smallest = min(smallest, SUBSAMPLE_ROWS / 32)
+        smallest = min(smallest, _SURELY_NAMED)
     is_common = labels.pooled * smallest >= _FEWEST_EXPECTED * totals.sum()
     is_changed = labels.g_statistics(totals) > chdtri(1, _SPREAD_LEVEL / len(labels))
     is_rare = is_occupied.copy()

@@ -22,6 +22,10 @@ _PIECE_SIZES = (2, 3)
 _VALUES_A_COEFFICIENT = 8
 _MAX_WINDOW_CELLS = 1000  # the search for a window takes time in the square of this
 _NEGLIGIBLE_WEIGHT = 1e-3
+_SIZE_PENALTY = 3  # so that a spline's prior weight falls as its size to the power -3 / 2
+_SEARCH_PENALTY = 4  # twice the log of the number of windows, which is the square of that of cells
+# With less gain than this, models with jumps could not earn a weight, and are not fitted.
+_SHARE_OF_COST, _SHARE_OF_CURVE = 0.6, 0.9
 
 
 class Model(NamedTuple):
@@ -41,14 +45,15 @@ class Model(NamedTuple):
     @property
     def akaike(self) -> float:
         """The criterion for survey data (Lumley and Scott, 2015), with a prior for small sizes."""
-        return float(self.deviance + 2 * self.leverage @ self.dispersion + 3 * np.log(self.size))
+        prior = _SIZE_PENALTY * np.log(self.size)
+        return float(self.deviance + 2 * self.leverage @ self.dispersion + prior)
 
 
 @dataclass(frozen=True, eq=False)
 class Ratios:
     """The models worth keeping, a row for each, and a column for each of `Pooled.counts`."""
 
-    cells: Pooled
+    pooled: Pooled
     odds: Floats
     variance: Floats
     dispersion: Floats
@@ -103,9 +108,10 @@ def _broken_at_a_window(
         return [], 0.0
     start, stop, window_gain = most_unlike_window(counts.values.take(line, axis=1))
     window = counts[line[start:stop]].joined()
-    search_cost = 4 * np.log(len(line)) * window.dispersions(counts.totals)[0]
-    curve_gain = splines[0].deviance - splines[:3][-1].deviance
-    if window_gain <= max(0.6 * search_cost, 0.9 * curve_gain):  # they could not earn a weight
+    search_cost = _SEARCH_PENALTY * np.log(len(line)) * window.dispersions(counts.totals)[0]
+    flat, quadratic = splines[0], splines[min(2, len(splines) - 1)]
+    curve_gain = flat.deviance - quadratic.deviance
+    if window_gain <= max(_SHARE_OF_COST * search_cost, _SHARE_OF_CURVE * curve_gain):
         return [], 0.0
     # A jump falls inside a cell, so the cell at each end stands alone.
     pieces = np.split(line, [start, start + 1, max(stop - 1, start + 1), stop])

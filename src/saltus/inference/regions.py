@@ -15,7 +15,7 @@ from saltus.inference.g_test import own_deviance
 from saltus.inference.measures import Measure
 from saltus.inference.region import Region
 from saltus.partitions.atoms import is_repeated, is_single
-from saltus.partitions.cells import Cells
+from saltus.partitions.cells import Cells, running_sums
 from saltus.partitions.clauses import Clause
 from saltus.partitions.round_numbers import count_digits
 
@@ -79,8 +79,7 @@ class _Candidates:
 
     def held(self, table: Floats) -> Floats:
         """The sums of a table of cells over each candidate."""
-        reached = np.zeros((2, len(self.order) + 1))
-        np.cumsum(table.take(self.order, axis=1), axis=1, out=reached[:, 1:])
+        reached = running_sums(table.take(self.order, axis=1))
         return reached.take(self.stops, axis=1) - reached.take(self.starts, axis=1)
 
     def members(self, candidate: int) -> Ints:

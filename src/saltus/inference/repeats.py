@@ -14,10 +14,11 @@ import numpy as np
 from scipy.special import chdtri
 
 from saltus.basics.arrays import Floats
-from saltus.partitions.cells import Cells, mid_ranks
+from saltus.partitions.cells import Cells, equal_groups
 
 _MOST_GROUPS, _FEWEST_GROUPS = 128, 16
 _ROWS_A_GROUP = 4  # on the smaller side
+_NEARBY_GROUPS = 7  # over which the share is taken, for its variance
 _LEVEL = 0.05  # the chance that ties of independent rows are taken for repeats
 _FREEDOM_A_TERM = 18 / 35  # second differences overlap, and so tell less than as many others
 # A spike or an edge enters three terms. Held to this many times their mean, it cannot pass for
@@ -39,7 +40,7 @@ def find_repeats(cells: Cells, counts: Floats) -> Repeats | None:
     is_point = cells.is_point[cells.is_on_line]
     # The cuts are values of the reference, so each goes with the range below it.
     steps = np.add.reduceat(line, np.append(0, np.flatnonzero(is_point) + 1), axis=1)
-    numbers = np.minimum(mid_ranks(steps.sum(axis=0)) * groups, groups - 1).astype(int)
+    numbers = equal_groups(steps.sum(axis=0), groups)
     grouped = np.array([np.bincount(numbers, side) for side in steps], np.float64)
     grouped = grouped[:, grouped.any(axis=0)]
     if grouped.shape[1] < _FEWEST_GROUPS:
@@ -55,9 +56,8 @@ def _zigzags(counts: Floats) -> Floats:
     sizes = counts.sum(axis=0)
     bends = np.diff(counts[0] / sizes, 2)
     share = counts[0].sum() / sizes.sum()
-    local = (np.convolve(counts[0], np.ones(7), "same") + share) / (
-        np.convolve(sizes, np.ones(7), "same") + 1
-    )
+    held, rows = (np.convolve(one, np.ones(_NEARBY_GROUPS), "same") for one in (counts[0], sizes))
+    local = (held + share) / (rows + 1)  # one more row keeps it off 0 and 1
     variances = np.convolve(local * (1 - local) / sizes, [1, 4, 1], "valid")
     return np.asarray(bends**2 / variances)
 

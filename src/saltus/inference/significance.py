@@ -20,13 +20,18 @@ LEVEL = 0.05
 CRITICAL_Z = float(-ndtri(LEVEL / 2))
 #: No p-value is reported as less, so that none is zero.
 LEAST_CHANCE = 1e-300
+# Each test's share of the level, relative to the others'.
+_WEIGHTS = {
+    "location": 2, "scale": 2, "shape": 1.5, "labels": 2, "one set": 1.5, "new atom": 4,
+    "missing": 1,
+}  # fmt: skip
+_BARTLETT = 5  # over the smaller side's rows, by which deviances run larger than chi-squared
 _TAILS = 0.5 ** np.arange(2, 24, 2)
-_TOO_FEW = 4  # rows that all fall on one of two equal sides have a chance of 1 in 8
+TOO_FEW = 4  # rows that all fall on one of two equal sides have a chance of 1 in 8
 _COARSE_CELLS = 15  # over which a mean design effect is taken, at least
 
 
 class _Test(NamedTuple):
-    #: Its share of the level, relative to the others'.
     weight: float
     #: Chi-squared, with `freedom` degrees, if nothing changed.
     statistic: float
@@ -48,10 +53,10 @@ class _Test(NamedTuple):
 
 def p_value(ratios: Ratios, effective: EffectiveCounts, uses: int) -> float:
     """Šidák's correction of the smallest p-value, where each test has a share of the level."""
-    cells = ratios.cells
+    cells = ratios.pooled
     tests = list(_of_values(ratios, effective))
     if len(cells.missing) and len(cells.present):
-        tests.append(_Test(1, cells.missing.g_statistics(cells.counts.totals)[0]))
+        tests.append(_Test(_WEIGHTS["missing"], cells.missing.g_statistics(cells.counts.totals)[0]))
     if not tests:
         return 1.0
     weights = np.array([test.weight for test in tests])
@@ -76,7 +81,7 @@ def simes(p_values: ArrayLike, weights: ArrayLike) -> float:
 
 
 def _of_values(ratios: Ratios, effective: EffectiveCounts) -> Iterator[_Test]:
-    cells, smooth_effect = ratios.cells, effective.smooth_effect
+    cells, smooth_effect = ratios.pooled, effective.smooth_effect
     totals = cells.present.totals
     if totals.min() == 0:
         return
@@ -88,12 +93,12 @@ def _of_values(ratios: Ratios, effective: EffectiveCounts) -> Iterator[_Test]:
     if len(sets) and distinct > 1:
         # Labels have design effects of their own. Numbers take that of the column's level.
         largest = sets.g_statistics(totals).max() / (smooth_effect if len(cells.line) else 1)
-        yield _Test(1.5, largest, trials=min(len(sets), distinct - 1))
+        yield _Test(_WEIGHTS["one set"], largest, trials=min(len(sets), distinct - 1))
     if effective.cells.is_new_atom.any():
         atoms = effective.counts[effective.cells.is_new_atom]
         # A burst of one must not explain itself away, so only the reference's dependence counts.
         largest = _exact_statistics(atoms, totals).max() / effective.smooth_effects[1]
-        yield _Test(4, largest, trials=len(atoms))
+        yield _Test(_WEIGHTS["new atom"], largest, trials=len(atoms))
 
 
 def _of_the_line(ratios: Ratios, smooth_effect: float) -> Iterator[_Test]:
@@ -101,23 +106,23 @@ def _of_the_line(ratios: Ratios, smooth_effect: float) -> Iterator[_Test]:
     flat, *splines = ratios.splines
     if not splines:
         return
-    line = ratios.cells.line
-    # In small samples, deviances run larger than chi-squared.
-    bartlett = 1 + 5 / ratios.cells.present.totals.min()
+    line = ratios.pooled.line
+    bartlett = 1 + _BARTLETT / ratios.pooled.present.totals.min()
     gains = [(flat.deviance - one.deviance) / (bartlett * smooth_effect) for one in splines]
 
     location = normal_scores(line.pooled)
-    yield _Test(2, gains[0] / line.dispersion_of(location))
+    yield _Test(_WEIGHTS["location"], gains[0] / line.dispersion_of(location))
     if len(splines) > 1:
         scale = location**2 - location**2 @ line.pooled / line.pooled.sum()
-        yield _Test(2, (gains[1] - max(gains[0], 0)) / line.dispersion_of(scale))
+        yield _Test(_WEIGHTS["scale"], (gains[1] - max(gains[0], 0)) / line.dispersion_of(scale))
 
     for spline, gain in zip(splines[2:], gains[2:], strict=True):
         # Satterthwaite's match to a sum of chi-squareds with these dispersions as its weights.
         leverage, dispersion = spline.leverage[: len(line)], spline.dispersion[: len(line)]
         mean = leverage @ dispersion / leverage.sum()
         stretch = leverage @ dispersion**2 / (leverage @ dispersion)
-        yield _Test(1.5 / len(splines[2:]), gain / stretch, (spline.size - 1) * mean / stretch)
+        weight = _WEIGHTS["shape"] / len(splines[2:])
+        yield _Test(weight, gain / stretch, (spline.size - 1) * mean / stretch)
 
 
 def _of_agreement(cells: Pooled, smooth_effect: float) -> Iterator[_Test]:
@@ -128,12 +133,14 @@ def _of_agreement(cells: Pooled, smooth_effect: float) -> Iterator[_Test]:
         of_common = Agreement.of(common, smooth_effect)
     for agreement in filter(None, [of_common, cells.rare_agreement]):
         statistic, freedom = agreement.as_chi_squared()
-        yield _Test(2, statistic, freedom, variances=np.clip(freedom, 1, _COARSE_CELLS))
+        yield _Test(
+            _WEIGHTS["labels"], statistic, freedom, variances=np.clip(freedom, 1, _COARSE_CELLS)
+        )
 
 
 def _single_sets(cells: Pooled, largest_repeat: float) -> Counts:
     """Each loose cell, each tied value, and ever smaller tails of the line."""
-    is_tied = cells.is_point & (cells.line.pooled > _TOO_FEW)
+    is_tied = cells.is_point & (cells.line.pooled > TOO_FEW)
     if largest_repeat:
         is_tied &= cells.line.excesses() > largest_repeat
     sets = [cells.observed_loose, cells.line[is_tied]]

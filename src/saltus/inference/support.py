@@ -6,7 +6,9 @@ from scipy.special import betainc, chdtrc, chdtri
 from saltus.basics.arrays import Floats
 from saltus.inference.counts import Counts
 from saltus.inference.pooling import Pooled
+from saltus.inference.significance import TOO_FEW
 from saltus.partitions.atoms import is_single
+from saltus.partitions.cells import running_sums
 
 _LEVEL = 0.01  # for each of the tests, where the ratio is as it is nearby
 _LEVEL_OF_ENDS = 0.025  # one-sided, as is the end of the interval that it withdraws
@@ -15,7 +17,7 @@ _RISE = 2  # times that ratio, since in any shifted tail the ratio is still risi
 _MOSTLY = 0.2  # of its rows: with so many beyond the other's range, no fit is to be trusted
 
 
-def leaves_support(cells: Pooled, smooth_effect: float, side: int = 0) -> bool:
+def leaves_support(cells: Pooled, smooth_effect: float, side: int) -> bool:
     """Does one side (0 for the sample) put real mass where the other has next to none?"""
 
     def own_first(counts: Counts) -> Counts:
@@ -33,7 +35,7 @@ def leaves_support(cells: Pooled, smooth_effect: float, side: int = 0) -> bool:
 
 
 def _has_unseen_value(singles: Counts, totals: Floats) -> bool:
-    could_tell = int(np.sum(singles.pooled > 4))  # fewer are never significant
+    could_tell = int(np.sum(singles.pooled > TOO_FEW))
     unseen = singles[singles.values[1] == 0]
     return bool((unseen.g_statistics(totals) > chdtri(1, _LEVEL / max(could_tell, 1))).any())
 
@@ -73,8 +75,7 @@ def _chance_of_so_many(stretches: Counts, totals: Floats, smooth_effect: float) 
 
 def _steeper_neighbourhood(counts: Floats) -> Floats:
     """For each stretch, the counts just below it or just above it, whichever ratio is higher."""
-    reached = np.zeros((2, counts.shape[1] + 1))
-    np.cumsum(counts, axis=1, out=reached[:, 1:])
+    reached = running_sums(counts)
     before, after = reached[:, :-1], reached[:, 1:]
     first = np.maximum(reached[1].searchsorted(before[1] - _NEARBY, "right") - 1, 0)
     last = np.minimum(reached[1].searchsorted(after[1] + _NEARBY), counts.shape[1])

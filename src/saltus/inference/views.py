@@ -28,8 +28,7 @@ class View:
 
     @classmethod
     def of(cls, analysis: Analysis, measure: Measure) -> View:
-        bins = Bins.of(analysis.effective, analysis.cells, analysis.pair.precision)
-        return cls(analysis.result(measure), bins, bins.psi)
+        return cls(analysis.result(measure), analysis.bins, analysis.bins.psi)
 
     def with_result(self, **changes: object) -> View:
         return replace(self, result=replace(self.result, **changes))  # type: ignore[arg-type]

@@ -1,16 +1,14 @@
 """The run of cells whose ratio differs most from the rest: a spike, a gap or a cut-off."""
 
-import numpy as np
-
 from saltus.basics.arrays import Floats
 from saltus.basics.compute import kernel
 from saltus.inference.g_test import g_statistic
+from saltus.partitions.cells import running_sums
 
 
 def most_unlike_window(counts: Floats) -> tuple[int, int, float]:
     """The run's first cell, the cell after its last, and its G statistic."""
-    sums = np.zeros((2, counts.shape[1] + 1))
-    sums[:, 1:] = np.cumsum(counts, axis=1)
+    sums = running_sums(counts)
     totals = sums[:, -1]
     # Pearson's statistic is cheap enough to try on every run, but it blurs a hard edge.
     # So each end in turn is then moved to where G is largest.

@@ -17,7 +17,7 @@ _LATEST = 1e11  # seconds, in the year 5138; a larger number counts thousandths,
 
 
 def seconds_of(times: Column, zone: str | None = None) -> Floats:
-    """Of timestamps; or of numbers since 1970, on the clock of `zone`. A missing one is NaN."""
+    """Of timestamps; or of numbers since 1970, on the clock of `zone`. Gaps are NaN."""
     column = for_counting(times)
     if not isinstance(column, np.ndarray):
         return np.asarray(column.to_physical().cast(float).to_numpy() / 1e6)
@@ -29,10 +29,10 @@ def seconds_of(times: Column, zone: str | None = None) -> Floats:
 
     import polars as pl
 
-    from saltus.sources.kinds.dates import on_clock
+    from saltus.sources.kinds.dates import in_zone
 
     microseconds = pl.Series(seconds * 1e6).cast(pl.Int64, strict=False)
-    return seconds_of(on_clock(microseconds.cast(pl.Datetime("us", "UTC")), zone))
+    return seconds_of(in_zone(microseconds.cast(pl.Datetime("us")), zone))
 
 
 def filled(seconds: Floats, before: float) -> Floats:

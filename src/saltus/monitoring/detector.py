@@ -41,6 +41,7 @@ MARGIN = 0.08  # of the range so far, by which an excursion must leave it
 # one great spike all later ones.
 _WIDENING, _LAG = 0.25, 8
 _TAIL_VALUES = 20
+_SETTLING_ROWS = 20  # after an alarm, in which the new state is too young to depart from
 _PRIME = 2**31 - 1
 
 
@@ -148,7 +149,8 @@ def _follow_change(banks: Array, past: Record) -> int:
     sums, raised = banks[OF_REFERENCE, SUMS], banks[OF_REFERENCE, RAISED]
     is_held = 0
     for cusum in range(len(sums)):
-        is_raised = sums[cusum] > _ONE - raised[cusum]
+        bar = _ZERO if raised[cusum] else _ONE  # once raised, a sum holds until it is 0
+        is_raised = sums[cusum] > bar
         raised[cusum] = _ONE if is_raised else _ZERO
         sums[cusum] = sums[cusum] if sums[cusum] < _CEILING else _CEILING
         is_held |= is_raised
@@ -211,7 +213,7 @@ def _rank_symbol(pool: int, past: Record) -> int:
     ring = past["values"]
     stop = (past["seen"] - 1) % len(ring)
     value = ring[stop]
-    if math.isnan(value) and pool >= _TAIL_VALUES and _are_gaps_new(pool, past):
+    if math.isnan(value) and pool >= _SETTLING_ROWS and _are_gaps_new(pool, past):
         return _count_below(1.0, past["rank_cuts"]) + 2  # the symbol of missing values
     below = up_to = 0
     for values in (ring[max(stop - pool, 0) : stop], ring[len(ring) + min(stop - pool, 0) :]):
@@ -321,11 +323,12 @@ def _follow_level(level: int, value: float, past: Record) -> int:
     beyond = max(value - high, low - value)
     if beyond <= MARGIN * (high - low):
         return 0
-    if past["seen"] - past["upset_at"][level] <= _TAIL_VALUES + 2 * SPANS[level]:
+    if past["seen"] - past["upset_at"][level] <= _SETTLING_ROWS + 2 * SPANS[level]:
         past["upset_at"][level:] = past["seen"]  # the last alarm's change is still being taken in
         return 0
-    # A range grows as the logarithm of the rows, so a new state has yet to show this part of its.
-    unshown = 1 - math.log(past["changed_for"] or past["seen"]) / math.log(past["seen"])
+    # A range grows as the logarithm of the rows, so that of a young state may widen by this share.
+    rows_in_state = past["changed_for"] or past["seen"]
+    unshown = 1 - math.log(rows_in_state) / math.log(past["seen"])
     is_far = beyond > max(past["wide_margin"], unshown) * (high - low)
     if not is_far and level == VALUE:
         is_far = _is_beyond_chance(1.0 if value > high else -1.0, value, past)
@@ -352,7 +355,10 @@ def _is_beyond_chance(sign: float, value: float, past: Record) -> bool:
 
 @kernel
 def _chance_beyond(value: float, pool: Floats) -> float:
-    """For one row, if the peaks of the pool's stretches have a Pareto tail (Hill, 1975)."""
+    """For one row, if the peaks of the pool's stretches have a Pareto tail (Hill, 1975).
+
+    It sorts the pool.
+    """
     if len(pool) < _TAIL_VALUES:
         return 1.0
     stretch = len(pool) // (3 * _TAIL_VALUES) + 1
@@ -370,7 +376,7 @@ def _chance_beyond(value: float, pool: Floats) -> float:
         first += 1
     tail = peaks[first:]
     if len(tail) < 2:
-        return float(len(tail))
+        return 0.0 if len(tail) == 0 else 1.0
     # With the tail's index integrated out, the logarithm of an excess has a Lomax law.
     spread = 1e-12
     for peak in range(len(tail)):

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 from saltus.errors import InputError
 from saltus.partitions.axis import Axis
-from saltus.sources.columns import is_missing, kind_mismatch
+from saltus.sources.columns import COUNTABLE, is_missing, kind_mismatch
 from saltus.sources.inputs import open_values
 from saltus.sources.kinds.reading import Expectation
 from saltus.sources.locations import File
-from saltus.sources.names import default_names, name_filter
+from saltus.sources.names import default_names, match_names, name_filter
 from saltus.sources.pairing import pair_columns
 from saltus.sources.parts.nested import flat_record
 from saltus.sources.parts.values import values_of
@@ -43,6 +44,9 @@ def as_table(values: Any, expected: Mapping[str, Expectation], time: str | None)
             values = {name: values_of(values, partners.get(name)) for name in names}
     elif has_several and _is_one_row(values):
         values = [list(values)]
+    if isinstance(values, Mapping) and time:
+        own = match_names([time], values).values()
+        values = {**values, **{name: _with_offsets(values[name]) for name in own}}
     if isinstance(values, list | tuple | np.ndarray):  # which pair by position, and have no time
         expected = watched
     is_by_name = has_several and list(watched) != default_names(len(watched))
@@ -59,10 +63,17 @@ def partners_in(table: Table, axes: Mapping[str, Axis], columns: list[str]) -> d
         if name not in partners:
             raise InputError(f"values lacks the column {name!r}; it has {list(table.kinds)[:5]}")
         kind = table.kinds[partners[name]]
-        is_usable = kind in ("numeric", "categorical") and axis.takes(kind)
+        is_usable = kind in COUNTABLE and axis.takes(kind)
         if not is_usable and not is_missing(table.whole(partners[name])).all():
             raise kind_mismatch(name, kind, axis.kind or "numeric")
     return {name: partners[name] for name in axes}
+
+
+def _with_offsets(times: Any) -> Any:
+    """Python's zoned times as text, since a column of them can hold only one zone."""
+    if not isinstance(times, list | tuple):
+        return times
+    return [one.isoformat() if isinstance(one, datetime) and one.tzinfo else one for one in times]
 
 
 def _is_one_row(values: Any) -> bool:

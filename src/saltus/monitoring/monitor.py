@@ -244,17 +244,20 @@ class Monitor:
         times = None
         if self._timing and time:
             times = self._timing.take(table.whole(time), are_needed=bool(self._panel.cycles))
+        self._without_time = None  # its first rows have settled whether the stream has a time
         events: list[Alarm | Return] = []
         first = self.count
         for batch in table.batches(list(partners.values())):
             columns = {name: for_counting(batch[own]) for name, own in partners.items()}
-            seconds = None if times is None else times[self.count - first :][: rows_in(batch)]
-            events += _timed(self._panel.take(columns, seconds, self.count), seconds, self.count)
+            start = self.count - first
+            seconds = None if times is None else times[start : start + rows_in(batch)]
+            found = self._panel.take(columns, seconds, self.count)
+            events += _timed(found, seconds, self.count)
             self.count += rows_in(batch)
         return self._sort_out(events)
 
     def _time_in(self, table: Table) -> str | None:
-        """The table's name for the time. Its first rows settle whether the stream has one."""
+        """The table's name for the time, if the stream has one."""
         if self._timing is None:
             return None
         own = self._timing.column_in(table)
@@ -263,7 +266,6 @@ class Monitor:
             self._start(self._without_time)
         elif own is None and (self._panel.cycles or self._timing.is_required):
             raise InputError(f"values lacks the column {self._timing.name!r}, which is the time")
-        self._without_time = None
         return own
 
     def _sort_out(self, events: list[Alarm | Return]) -> list[Alarm]:

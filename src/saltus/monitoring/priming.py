@@ -68,7 +68,8 @@ def primed(
 
     memory = _memory_for(settings)
     past = memory[0]
-    past["levels"] = marginal.axis.kind == "numeric"
+    is_numeric = marginal.axis.kind == "numeric"
+    past["levels"] = 1 if is_numeric else 0
     own = series or _imitation(marginal, symbols)
     is_serial = effect > 1 or settings.dependence == "serial"
     if may_depend and own and (is_serial or of_reference.is_surprised_by(own.symbols)):
@@ -78,7 +79,8 @@ def primed(
         if series and series.had_cycle:
             past["wide_margin"] *= _OFF_CYCLE
         # Means tell little that the banks do not, unless dependence has made those slow.
-        past["levels"] *= len(SPANS) if series else 1
+        if is_numeric and series:
+            past["levels"] = len(SPANS)
     if series:
         _remember(series.values, series.raw, past)
     else:
@@ -134,7 +136,8 @@ def _imitation(marginal: Marginal, symbols: Symbols) -> Series | None:
     cells = np.argsort(stretches.coarse, kind="stable")
     masses = np.bincount(stretches.coarse, marginal.whole.sums)
     places = masses.cumsum()[coarse] - masses[coarse] * rng.random(len(coarse))
-    drawn = symbols.of_cell[cells[marginal.whole.sums[cells].cumsum()[:-1].searchsorted(places)]]
+    reached = marginal.whole.sums[cells].cumsum()[:-1]
+    drawn = symbols.of_cell[cells[reached.searchsorted(places)]]
     values = frozen(np.where(drawn == symbols.missing, np.nan, drawn))
     return Series(drawn, values, values) if len(drawn) else None
 

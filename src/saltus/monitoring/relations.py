@@ -17,7 +17,7 @@ from saltus.counting.marginals import Marginal
 from saltus.monitoring.priming import Settings
 from saltus.monitoring.symbols import Symbols
 from saltus.monitoring.watcher import Watcher
-from saltus.partitions.cells import mid_ranks
+from saltus.partitions.cells import equal_groups
 from saltus.sources.columns import Column
 
 MAX_RELATIONS = 45  # all pairs of ten columns
@@ -41,7 +41,7 @@ class Grouping:
     @cached_property
     def _of_cell(self) -> Ints:
         symbols = Symbols.of(self.marginal)
-        groups = np.minimum(mid_ranks(symbols.counts) * _GROUPS, _GROUPS - 1).astype(np.int64)
+        groups = equal_groups(symbols.counts, _GROUPS)
         return np.asarray(groups[symbols.of_cell])
 
     def groups(self, values: Column) -> Ints:

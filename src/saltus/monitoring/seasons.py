@@ -44,7 +44,8 @@ class Calendar(NamedTuple):
         cycles = tuple(name for name, fewest in FEWEST_DAYS.items() if covered >= fewest)
         if "weekly" in cycles:  # a fold then leaves each weekday some other weeks
             same_weekday = distinct % 7 == np.arange(7)[:, None]
-            numbers = (same_weekday.cumsum(axis=1) * same_weekday).sum(axis=0)[numbers] - 1
+            nth_of_its_weekday = (same_weekday.cumsum(axis=1) * same_weekday).sum(axis=0) - 1
+            numbers = nth_of_its_weekday[numbers]
         return cls(slots_of(seconds), numbers % _FOLDS, cycles)
 
     def at(self, rows: Ints) -> Calendar:

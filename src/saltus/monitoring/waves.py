@@ -10,6 +10,7 @@ from saltus.monitoring.cycles import Cycle
 from saltus.monitoring.seasons import SLOTS, SLOTS_A_DAY
 
 _SIGNIFICANT = 16  # the square of four standard errors, as a lasting wave is tested again and again
+_FEWEST_ROWS = 16  # for a variance
 _LONGER_SPANS = (1, 2, 4)  # an earlier look may have put the change's first rows down to the wave
 
 
@@ -59,7 +60,7 @@ def _is_step(without: Floats, with_step: Floats, freedom: int) -> bool:
 def _differs_in_spread(residuals: Floats, is_recent: Mask) -> bool:
     """By the likelihood ratio of two normal variances."""
     parts = [residuals[is_recent], residuals[~is_recent]]
-    if min(map(len, parts)) < _SIGNIFICANT:
+    if min(map(len, parts)) < _FEWEST_ROWS:
         return False
     with np.errstate(divide="ignore", invalid="ignore"):
         logs = [len(part) * np.log(np.mean(residuals**2) / np.mean(part**2)) for part in parts]

@@ -17,6 +17,10 @@ _NEIGHBOURS = np.arange(2 * _REACH + 1) != _REACH
 _DEVIANCE = 25.0  # five standard errors of a Poisson count
 _PILE = 0.15  # the share at an extreme value that no rounding explains
 _COMB, _COMB_REACH = 8, 100  # so many like spikes within so many values make a comb
+_ALIKE_WITHIN = 3  # times a spike's count
+_UNTIED_SHARE, _ALLOWED_TIES = 0.98, 3  # of a continuous column's values, all but so many
+_WIDE_GAP = 1.5  # in median gaps: nearer two steps than one
+_MOST_OVER_MEDIAN = 10  # that is expected of a value, beside its neighbours' median count
 
 
 def is_single(draws: Floats) -> Mask:
@@ -47,7 +51,9 @@ def find_atoms(values: Floats, counts: Floats, total: float = 0) -> Mask:
     observed = counts[tied]
     expected, typical = _predict(values, counts, tied)
     deviance = 2 * (observed * np.log(observed / expected) - observed + expected)
-    is_continuous = singletons > 0.98 * len(values) - 3  # so chance makes no ties
+    is_continuous = (
+        singletons > _UNTIED_SHARE * len(values) - _ALLOWED_TIES
+    )  # so chance makes no ties
     stands_alone = is_continuous & (typical < _MORE_THAN_ONE)
     atoms[tied] = (observed > 2 * expected) & ((deviance > _DEVIANCE) | stands_alone)
 
@@ -91,11 +97,11 @@ def _predict(values: Floats, counts: Floats, tied: Ints) -> tuple[Floats, Floats
     # A neighbour many steps away, as a sentinel's is, says little about this value.
     adjacent_gaps = gaps[:, _REACH - 1 : _REACH + 1]
     with np.errstate(over="ignore"):
-        closeness = 1.5 * _medians(gaps)[:, None] / adjacent_gaps
+        closeness = _WIDE_GAP * _medians(gaps)[:, None] / adjacent_gaps
     expected = (from_each_side * np.minimum(closeness, 1) ** 2).max(axis=1)
 
     # Atoms side by side must not vouch for each other.
-    expected = np.minimum(expected, 10 * typical)
+    expected = np.minimum(expected, _MOST_OVER_MEDIAN * typical)
     return np.maximum(expected, 1), typical
 
 
@@ -112,5 +118,5 @@ def _without_combs(atoms: Mask, counts: Floats) -> Mask:
     kept = atoms.copy()
     for spike in np.flatnonzero(atoms[1:-1]) + 1:
         around = counts[max(spike - _COMB_REACH, 0) : spike + _COMB_REACH]
-        kept[spike] = np.count_nonzero(around > counts[spike] / 3) < _COMB
+        kept[spike] = np.count_nonzero(around > counts[spike] / _ALIKE_WITHIN) < _COMB
     return kept

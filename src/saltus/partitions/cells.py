@@ -148,7 +148,7 @@ class Cells:
 
         These are up to `size` runs of about equal count, and one for the missing values.
         """
-        runs = np.minimum(mid_ranks(counts * self.is_present) * size, size - 1).astype(int)
+        runs = equal_groups(counts * self.is_present, size)
         runs[self.missing] = size
         is_used = np.bincount(runs) > 0
         numbers = is_used.cumsum(dtype=np.uint8) - np.uint8(1)
@@ -214,3 +214,15 @@ def mid_ranks(counts: Array) -> Floats:
     """The share of all counts that lies below the middle of each cell."""
     reached = counts.cumsum()
     return np.asarray((reached - counts / 2) / (reached[-1] or 1))
+
+
+def equal_groups(counts: Array, groups: int) -> Ints:
+    """Number the cells by so many runs of about equal count."""
+    return np.minimum(mid_ranks(counts) * groups, groups - 1).astype(np.int64)
+
+
+def running_sums(table: Floats) -> Floats:
+    """The sums along each row before its first cell, and after each."""
+    sums = np.zeros((len(table), table.shape[1] + 1))
+    np.cumsum(table, axis=1, out=sums[:, 1:])
+    return sums

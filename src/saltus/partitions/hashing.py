@@ -102,7 +102,10 @@ def _bits_of(column: Column) -> Ints:
 
 @kernel
 def _mix_into(hashes: Ints, bits: Ints, zero: np.uint64) -> None:
-    """By the finaliser of SplitMix64 (Steele, Lea and Flood, 2014). `zero` stands for 0."""
+    """By the finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
+
+    Bits equal to `zero` count as 0, which lets a float's -0.0 hash as 0.0 does.
+    """
     for row in range(len(hashes)):
         state = hashes[row] if bits[row] == zero else hashes[row] ^ bits[row]
         state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)

@@ -19,7 +19,7 @@ from saltus.basics.compute import frozen, kernel
 
 _KEYS_A_SIDE = 2**14
 _CHUNK = 256  # short enough that the next is fetched from memory while this one is worked on
-_MOSTLY = 0.8
+_MOSTLY = 0.8  # of the thresholds must be within reach of the keys for whole numbers
 
 
 class _Key(NamedTuple):

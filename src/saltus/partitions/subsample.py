@@ -82,6 +82,13 @@ class Subsample:
     def distinct_count(self) -> int:
         return len(self.distinct) if self.is_numeric else len(self.label_counts[0])
 
+    @property
+    def present_and_ties(self) -> tuple[int, Ints]:
+        """How many values are present, and the count of each that repeats. Some others may be 1."""
+        if self.is_numeric:
+            return len(self.numbers), self.ties.counts
+        return len(self.labels), self.label_counts[1]
+
     @cached_property
     def is_whole(self) -> bool:
         """Whether all of `numbers` are whole ones."""

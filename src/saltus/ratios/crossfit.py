@@ -35,7 +35,7 @@ def joint_view(samples: TwoSamples, measure: Measure, rng: np.random.Generator) 
     learned = CrossFit(Learned.fit(samples)).view(measure, rng)
     if samples.encoding.is_score.sum() < _MANY_COLUMNS:
         return learned
-    features = np.split(samples.features, [len(samples.sides[0])])
+    features = samples.side_features
     units = [units_of(side, own, rng) for side, own in zip(samples.sides, features, strict=True)]
     components = Components.of(features, rng)
     shift = shift_view(samples.sides, units, components.vectors, components.whitened(), measure)
@@ -82,7 +82,7 @@ class CrossFit:
             return view.with_result(columns=dict.fromkeys(self._samples.sides[0].columns, 0.0))
         ranked = self._shares(rng)
         leading = [name for name in ranked if ranked[name] > _SHARE_FOR_RULES][:_COLUMNS_IN_RULES]
-        sizes, effect = self._held_out.cells.counts.totals, self._held_out.effective.smooth_effect
+        sizes, effect = self._held_out.pooled.counts.totals, self._held_out.effective.smooth_effect
         rules = find_rules(self._samples.sides, leading, sizes, measure, effect)
         rows = [side.weights_or_ones.sum() for side in self._samples.sides]
         leaves_support = view.result.lower_bound and self._may_leave_support
@@ -96,7 +96,7 @@ class CrossFit:
     def _is_unresolved(self, ranked: list[str]) -> bool:
         """Is the change too large for these rows, among pooled labels, or beyond the learner?"""
         encoding = self._samples.encoding
-        resolvable = min(_RESOLVABLE, 0.4 * math.log(self._held_out.cells.counts.totals.min()))
+        resolvable = min(_RESOLVABLE, 0.4 * math.log(self._held_out.pooled.counts.totals.min()))
         if encoding.pools_labels or self._held_out.value(MEASURES["kl"]) > resolvable:
             return True
         features = np.concatenate([np.flatnonzero(encoding.owners == name) for name in ranked])

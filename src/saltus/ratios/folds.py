@@ -53,7 +53,8 @@ def nearly_independent(rows: RowSample, features: Array) -> Floats:
     steps = features[order[later]] - features[order[later - 1]]
     variances = features.var(axis=0)
     correlations = 1 - (steps**2).mean(axis=0)[variances > 0] / (2 * variances[variances > 0])
-    kept = np.minimum(sizes, round(1 / correlations.max(initial=1 / len(rows))))
+    correlation = correlations.max(initial=1 / len(rows))
+    kept = np.minimum(sizes, round(1 / correlation))
     weights = np.zeros(len(rows))
     weights[order] = (places < np.repeat(kept, sizes)) * np.repeat(sizes / kept, sizes)
     return weights * rows.weights_or_ones

@@ -39,7 +39,7 @@ class TwoSamples:
 
         Their key and their order are sought in the rows, unless `dependence` is "none".
         """
-        reference = reference.select({name: name for name in sample.columns})
+        reference = reference.only(sample.columns)
         sample, reference = settled([sample, reference], dependence)
         return cls.as_drawn(sample, reference, rng, given)
 
@@ -69,10 +69,13 @@ class TwoSamples:
     def is_sample(self) -> Mask:
         return np.arange(len(self.folds)) < len(self.sides[0])
 
+    @property
+    def side_features(self) -> list[Array]:
+        return np.split(self.features, [len(self.sides[0])])
+
     @cached_property
     def learning_weights(self) -> Floats:
-        own_features = np.split(self.features, [len(self.sides[0])])
-        return np.concatenate([*map(nearly_independent, self.sides, own_features)])
+        return np.concatenate([*map(nearly_independent, self.sides, self.side_features)])
 
     def only(self, names: Collection[str]) -> TwoSamples:
         """With the features of these columns alone."""

@@ -64,7 +64,7 @@ class Scores:
         missed = max(seen.value - held_out.value, 0)
         high = min(max(held_out.interval[1], seen.interval[1] + missed), measure.maximum)
         result = replace(held_out, value=self.value(measure), interval=(held_out.interval[0], high))
-        bins = Bins.of(self.held_out.effective, self.held_out.cells, None)
+        bins = Bins.of(self.held_out.effective, self.held_out.pooled, None)
         return View(result, bins, self.value(MEASURES["psi"]))
 
     def named_view(self, measure: Measure) -> View:

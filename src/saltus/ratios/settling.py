@@ -41,19 +41,16 @@ def settled(sides: list[RowSample], dependence: str) -> list[RowSample]:
     key = next(filter(None, map(find_key, reversed(subsamples))), None)
     if key is None or not _is_a_key(key, sides, subsamples[-1][key.name]):
         return _with_copies_together(sides, subsamples[-1])
-    names = {
-        name: name for name in sides[0].columns if not (key.is_identifier and name == key.name)
-    }
+    names = [name for name in sides[0].columns if not (key.is_identifier and name == key.name)]
     return [
-        replace(side.select(names), clusters=cluster_hashes(side.columns[key.name], 0) >> 32)
+        replace(side.only(names), clusters=cluster_hashes(side.columns[key.name], 0) >> 32)
         for side in sides
     ]
 
 
 def _is_a_key(key: KeyColumn, sides: list[RowSample], values: Subsample) -> bool:
-    if (
-        len(sides) == 1
-    ):  # codes may fix another column, but unrounded fractions that repeat are repeats
+    if len(sides) == 1:
+        # Codes may fix another column, but unrounded fractions that repeat are repeats.
         return not (key.is_identifier or values.is_whole or _is_rounded(values))
     if key.is_certain:
         return True
@@ -64,7 +61,7 @@ def _with_copies_together(sides: list[RowSample], columns: dict[str, Subsample])
     """With equal rows as clusters, if most rows have copies that chance does not explain."""
     if any(one.distinct_count > len(one.values) / 2 for one in columns.values()):
         return sides
-    hashes = [_of_whole_rows(side) for side in sides]
+    hashes = [hashing.of_rows(side.columns.values()) for side in sides]
     _, copies = np.unique(hashes[-1], return_counts=True)
     if np.median(copies) < 2 or copies.sum() ** 2 < MANY_VALUES * (copies @ copies):
         return sides
@@ -86,16 +83,6 @@ def _is_rounded(values: Subsample) -> bool:
     with np.errstate(over="ignore", invalid="ignore"):
         marks = is_midway(values.distinct.astype(np.float64))
     return bool(marks.sum() > _EVEN * len(marks))
-
-
-def _of_whole_rows(rows: RowSample) -> Ints:
-    hashes: Ints = np.zeros(len(rows), np.uint64)
-    for values in rows.columns.values():
-        if isinstance(values, np.ndarray):
-            hashes = hashing.mixed(hashes) ^ hashing.of_numbers(np.nan_to_num(values))
-        else:
-            hashes = hashing.mixed(hashes) ^ hashing.of_labels(values)
-    return hashes
 
 
 def do_recur(hashes: list[Ints]) -> bool:

@@ -21,7 +21,7 @@ from saltus.sources.columns import Column
 _KNOTS = np.linspace(-2.5, 2.5, 15)  # of each given column's spline, in normal scores
 _MOST_STEPS = 6
 _STEP_GAIN = 16  # in residual variances: four standard errors, as the best of many cuts is taken
-_MOST_EVALUATIONS = 40
+_MOST_EVALUATIONS = 40  # a sharp edge only ever steepens, so its search needs an end
 _SLOPE_AT_FIRST = 4  # of a curved step's log odds, for a standard deviation of the trend
 _NEIGHBOURS = [3, 10, 30]
 _MOST_DIMENSIONS = 8  # in more, no row has near neighbours
@@ -107,6 +107,7 @@ def _regression(terms: Floats, scores: Array, values: Floats) -> Floats:
 
     # What no such term describes still shows in the residuals of each row's neighbours.
     residuals = (values - trend)[rows]
+    residuals /= residuals.std() or 1  # like the other terms, lest they be lost in rounding
     nearest = np.asarray(KDTree(scores.T[rows]).query(scores.T, _NEIGHBOURS[-1] + 1, eps=1)[1])
     is_other = rows[nearest] != np.arange(len(values))[:, None]
     sums, counts = (residuals[nearest] * is_other).cumsum(axis=1), is_other.cumsum(axis=1)
@@ -127,7 +128,7 @@ def _likeliest_step(
     above_cut = indexes[index] - indexes[index, rows[order[index, place]]]
     if index < len(scores):
         return np.asarray(above_cut > 0, np.float64)
-    return _curved_step(scores, terms, above_cut / above_cut.std(), rows, residuals)
+    return _curved_step(scores, terms, above_cut / (above_cut.std() or 1), rows, residuals)
 
 
 def _curved_step(

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from saltus.errors import InputError
+from saltus.sources import progress
 from saltus.sources.columns import kind_of
 from saltus.sources.dispatch import open_parts
 from saltus.sources.failures import import_extra
@@ -140,6 +141,19 @@ def connected(address: str) -> Iterator[None]:
             yield
     finally:
         files_on_workers.reset(token)
+
+
+def computed(result: Any, steps: Sequence[Any]) -> Any:
+    """A delayed value. On a scheduler that `connected` has reached, its `steps` show progress."""
+    if not files_on_workers.get():
+        return result.compute()
+    distributed = import_extra("distributed", "dask")
+    future, *of_steps = distributed.get_client().compute([result, *steps])
+    finished = distributed.as_completed(of_steps)
+    del of_steps  # so that the workers may drop each step's result once it is used
+    for done, _ in enumerate(finished, 1):
+        progress.report("Counting", done / len(steps))
+    return future.result()
 
 
 def import_dask() -> Any:

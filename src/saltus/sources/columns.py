@@ -24,6 +24,7 @@ DESCRIPTIONS: dict[Kind, str] = {
     "list": "lists or vectors",
     "nested": "other objects",
 }
+COUNTABLE: tuple[Kind, ...] = ("numeric", "categorical")
 UNHASHABLE: tuple[Kind, ...] = ("list", "nested")
 _PER_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from saltus.errors import InputError, InputTypeError
 from saltus.sources import cluster
-from saltus.sources.columns import DESCRIPTIONS, Kind
+from saltus.sources.columns import COUNTABLE, DESCRIPTIONS, Kind
 from saltus.sources.dispatch import as_files, is_stream, open_parts, sources_of
 from saltus.sources.kinds.deciding import Hints
 from saltus.sources.kinds.reading import Expectation
@@ -82,7 +82,7 @@ def is_streamed(data: object) -> bool:
 def require_countable(kinds: Mapping[str, Kind], argument: str) -> None:
     """Refuse any column that holds neither numbers nor labels."""
     for name, kind in kinds.items():
-        if kind not in ("numeric", "categorical"):
+        if kind not in COUNTABLE:
             which = f"column {name!r} of {argument}" if len(kinds) > 1 else argument
             raise InputTypeError(
                 f"{which} holds {DESCRIPTIONS[kind]}; convert it to numbers or to strings"

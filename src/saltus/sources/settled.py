@@ -9,7 +9,7 @@ import numpy as np
 
 from saltus.basics.compute import BATCH_ROWS
 from saltus.basics.on_demand import OnDemand
-from saltus.sources.columns import Column, for_counting, join, length_of
+from saltus.sources.columns import Column, join, length_of
 from saltus.sources.kinds.deciding import Hints
 from saltus.sources.parts.part import Notes, Part, RawBatch, Wanted, everything
 from saltus.sources.settling import Schema, Survey, settle
@@ -67,7 +67,7 @@ class SettledTable(Table):
     def _read(self, raw: RawBatch, own_names: Mapping[str, str], rows: int, name: str) -> Column:
         """A column that its part lacks is all missing."""
         column = raw[own_names[name]] if name in own_names else np.full(rows, np.nan)
-        return for_counting(self.readings[name].apply(column))
+        return self.readings[name].apply(column)
 
 
 def _gathered(batches: Iterable[Batch]) -> Iterator[Batch]:

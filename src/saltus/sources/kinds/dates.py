@@ -13,7 +13,7 @@ DAY_FORMATS = (
 )  # fmt: skip
 _WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
 _CLOCK = r",?[ T](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([AaPp])\.?[Mm]\b)?.*$"
-_ZONE = r":\d\d(?:\.\d+)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
+_OFFSET = r":\d\d(?:[.,]\d+)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)(?:\s|\[|$)"
 _VERSION = r"^[0-9]\.[0-9]+\.[0-9]{2}$|^[0-9]{2}\.[0-9]\.[0-9]{2}$"  # such as 1.2.10
 #: A quick test that every date in one of the `DAY_FORMATS` passes.
 LIKE_A_DATE = (
@@ -42,10 +42,10 @@ def parse_days(days: pl.Series, day_format: str) -> pl.Series:
     return dates.set(is_short_year | days.str.contains(_VERSION).fill_null(False), None)
 
 
-def zones_of(text: pl.Series) -> pl.Series:
-    """The zone that each time names: "UTC", an offset such as "+05:30", or null."""
-    zones = text.str.extract(_ZONE).str.replace(r"^([-+]\d\d):?(\d\d)?$", "$1:$2")
-    return zones.str.replace(":$", ":00").replace(["Z", "GMT"], "UTC")
+def offsets_of(text: pl.Series) -> pl.Series:
+    """The offset from UTC that each time names, such as "+05:30"; or null."""
+    offsets = text.str.extract(_OFFSET).str.replace("Z|UTC|GMT", "+00")
+    return offsets.str.replace(r"^([-+]\d\d):?(\d\d)?$", "$1:$2").str.replace(":$", ":00")
 
 
 def parse_times(text: pl.Series, day_formats: Sequence[str], zone: str | None = None) -> pl.Series:
@@ -67,33 +67,39 @@ def parse_times(text: pl.Series, day_formats: Sequence[str], zone: str | None = 
     times = midnights + clocks.select(microseconds.cast(pl.Duration("us"))).to_series()
     if zone is None:
         return times
-    zones = zones_of(text)
-    for own in zones.drop_nulls().unique():
-        if _is_converted(own, zone):
-            instants = (times - (_offset_of(own) or timedelta())).dt.replace_time_zone("UTC")
-            times = on_clock(instants, zone).zip_with(zones.eq_missing(own), times)
+    offsets = offsets_of(text)
+    for offset in offsets.drop_nulls().unique():
+        converted = _converted(times, times - _offset_of(offset), zone)
+        times = converted.zip_with(offsets.eq_missing(offset), times)
     return times
 
 
-def on_clock(times: pl.Series, zone: str | None = None) -> pl.Series:
+def on_clock(times: pl.Series, zone: str | None) -> pl.Series:
     """Dates or times as their own clock shows them; or that of `zone`, if they have a zone too."""
     if not isinstance(times.dtype, pl.Datetime):
         return times.cast(pl.Datetime("us")) if times.dtype == pl.Date else times
-    if own := times.dtype.time_zone:
-        shown = zone if zone and _is_converted(own, zone) else own
-        in_utc = times.to_physical().cast(pl.Datetime(times.dtype.time_unit))
-        # Polars knows no zone that is only an offset, such as +05:30.
-        if (offset := _offset_of(shown)) is not None:
-            times = in_utc + offset
-        else:
-            times = in_utc.dt.replace_time_zone("UTC").dt.convert_time_zone(shown)
-    return times.dt.replace_time_zone(None).dt.cast_time_unit("us")
+    in_utc = times.to_physical().cast(pl.Datetime(times.dtype.time_unit)).dt.cast_time_unit("us")
+    if times.dtype.time_zone is None:
+        return in_utc
+    shown = in_zone(in_utc, times.dtype.time_zone)
+    return shown if zone is None else _converted(shown, in_utc, zone)
 
 
-def _is_converted(own: str, zone: str) -> bool:
-    """Not if they are offsets that may be one place's winter and summer."""
-    one, other = _offset_of(own), _offset_of(zone)
-    return one is None or other is None or abs(one - other) > timedelta(hours=1)
+def in_zone(in_utc: pl.Series, zone: str) -> pl.Series:
+    """What a zone's clock shows at these times."""
+    if (offset := _offset_of(zone)) is not None:  # which Polars does not know as a zone
+        return in_utc + offset
+    zoned = in_utc.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
+    return zoned.dt.replace_time_zone(None)
+
+
+def _converted(shown: pl.Series, in_utc: pl.Series, zone: str) -> pl.Series:
+    """Where `zone` is only an offset, a clock within an hour of it may be its summer or winter."""
+    converted = in_zone(in_utc, zone)
+    if _offset_of(zone) is None:
+        return converted
+    is_far = (converted - shown).abs() > timedelta(hours=1)
+    return converted.zip_with(is_far.fill_null(False), shown)
 
 
 def _offset_of(zone: str) -> timedelta | None:

@@ -72,8 +72,9 @@ class Reading:
     are_whole: bool = False
     kept: frozenset[str] = frozenset()
     day_formats: tuple[str, ...] = ()
-    #: The zone that most of its times have, and the one on whose clock they are read.
+    #: The zone, or the offset from UTC, that most of its times have.
     own_zone: str | None = None
+    #: As in `Expectation`.
     zone: str | None = None
     unit: str | None = None
     #: Why its dates cannot be told for sure.

@@ -177,7 +177,7 @@ def _dates(counted: pl.DataFrame) -> tuple[Census, pl.Series]:
     earliest, latest = readings.min_horizontal(), readings.max_horizontal()
     unclear = cast(str | None, days["day"].filter(earliest != latest).min())
     readable = days.filter(earliest.is_not_null())
-    by_zone = likely.group_by(dates.zones_of(likely["text"])).agg(pl.col("rows").sum())
+    by_zone = likely.group_by(dates.offsets_of(likely["text"])).agg(pl.col("rows").sum())
     zones = Counter(dict(by_zone.drop_nulls().iter_rows()))
     census = Census(dates=_rows(readable), day_formats=+formats, zones=zones, unclear_date=unclear)
     is_readable = likely["day"].is_in(readable["day"].implode())

@@ -10,7 +10,8 @@ from typing import TypeAlias
 
 from saltus.basics import wording
 from saltus.basics.compute import FEW_ROWS, in_threads
-from saltus.sources.columns import Kind, RawColumn
+from saltus.sources import progress
+from saltus.sources.columns import Kind, RawColumn, length_of
 from saltus.sources.kinds.census import Census, Trait
 from saltus.sources.kinds.reading import Reading
 from saltus.sources.kinds.surveying import census_of_type, may_be_wide, survey
@@ -90,9 +91,15 @@ class Part(ABC):
         def count(item: tuple[str, RawColumn]) -> tuple[str, Census]:
             return item[0], survey(item[1])[0]
 
-        items = (item for batch in self.batches(doubtful) for item in batch.items())
+        def items() -> Iterator[tuple[str, RawColumn]]:
+            rows = 0
+            for batch in self.batches(doubtful):
+                yield from batch.items()
+                rows += length_of(batch[doubtful[0]])
+                progress.report("Surveying", rows / self.rows)
+
         mapping = in_threads if self.rows > FEW_ROWS else map
-        for name, census in mapping(count, items) if doubtful else ():
+        for name, census in mapping(count, items()) if doubtful else ():
             censuses[name] += census
         return censuses
 

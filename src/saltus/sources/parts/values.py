@@ -116,10 +116,9 @@ def from_objects(items: Sequence[Any]) -> RawColumn:
 
 def _share_a_zone(times: Sequence[Any]) -> bool:
     """Are they all in UTC, or all in one named zone?"""
-    zones = {time.tzinfo for time in times if time is not None}
-    return len(zones) == 1 and all(
-        isinstance(one, ZoneInfo) or one == datetime.UTC for one in zones
-    )
+    first, *others = (time.tzinfo for time in times if time is not None)
+    is_named = isinstance(first, ZoneInfo) or first is datetime.UTC
+    return is_named and all(zone is first for zone in others)
 
 
 def _series_of(items: Sequence[Any]) -> pl.Series:
