@@ -48,16 +48,18 @@ def measure(suite, edit=()):
 
 
 def changes(kind, before, after):
-    """The mean change and the largest, in words. Amounts change by ratios, shares by points."""
+    """The mean change, the largest rise and the largest fall. Amounts change by ratios."""
     old, new = (np.array([*one.values()]) for one in (before, after))
     is_amount = kind in ("error", "run length", "delay", "regions")
     moves = np.log(new / old) if is_amount else new - old
-    shown = np.expm1 if is_amount else float
-    largest = np.abs(moves).argmax()
-    if abs(moves[largest]) < 0.005:
+    extremes = [
+        at for at in dict.fromkeys([moves.argmax(), moves.argmin()]) if abs(moves[at]) > 0.01
+    ]
+    if not extremes:
         return None
-    case = list(before)[largest]
-    return f"{kind} {shown(moves.mean()):+.1%} ({case}: {old[largest]:.3g} to {new[largest]:.3g})"
+    mean = np.expm1(moves.mean()) if is_amount else moves.mean()
+    cases = (f"{list(before)[at]}: {old[at]:.3g} to {new[at]:.3g}" for at in extremes)
+    return f"{kind} {mean:+.1%} ({'; '.join(cases)})"
 
 
 def main(suites=ABLATIONS, only=""):

@@ -58,6 +58,7 @@ THREE_ATOMS = laws.Pair(
         for masses in ((0.05, 0.2, 0.05), (0.12, 0.06, 0.12))
     )
 )
+SPIKE_ON_A_SHIFT = laws.Pair(laws.Mixture((0.9, laws.N(0.7)), (0.1, laws.N(-1, 0.02))), laws.N())
 FAR_APART = {
     f"a shift of {size}": (partial(_changed, lambda x, rng, by=size: x + by, rows=200), "kl")
     for size in (3, 4, 5)
@@ -75,6 +76,8 @@ def _rounded(decimals, rng):
 def divergence():
     figures = defaultdict(dict)
     pairs = laws.SUITE | laws.OTHERS | {"labels": KINDS["categorical"], "three atoms": THREE_ATOMS}
+    pairs["a spike on a shift"] = SPIKE_ON_A_SHIFT
+    pairs["a rare atom"] = laws.Pair(*[laws.Mixture((0.99, laws.N()), (0.01, 0.5))] * 2)
     sized = [(name, n) for name in pairs for n in (40, 200, 3000)] + [("step", 30_000)]
     for name, n in sized:
         results = _results(partial(pairs[name].draw, n, n), 20)
@@ -83,6 +86,7 @@ def divergence():
 
     nulls = {f"{n} v {m}": partial(_normal, n, m) for n, m in ((10, 10), (10, 1000), (30, 30))}
     nulls |= {kind: partial(unchanged(pair).draw, 200, 200) for kind, pair in KINDS.items()}
+    nulls["a rare atom, 3,000 v 60"] = partial(pairs["a rare atom"].draw, 3000, 60)
     nulls["rounded finely"] = partial(_rounded, 3)
     for name, draw in (nulls | {"a series": partial(_series, 0)}).items():
         figures["false alarms"][name] = _alarms(_results(draw, 250))
@@ -178,14 +182,25 @@ def joint():
     return figures
 
 
+def _classes_apart(rows, rng):
+    labels = rng.integers(10, size=rows)
+    return labels + rng.random(rows) / 2, labels
+
+
 def information():
     figures = defaultdict(dict)
     pairs = {name: one for name, one in tasks.DEVELOPED_ON.items() if "25" not in name}
     for name, (draw, truth) in (pairs | clouds.dependent_pairs()).items():
-        results = _results(partial(draw, 1000), 4, saltus.mutual_information)
+        results = _results(partial(draw, 1000), 8, saltus.mutual_information)
         _estimates(figures, name, results, truth)
         figures["covered or marked"][name] = np.mean([is_honest(one, truth) for one in results])
-    for name, (draw, truth) in (clouds.dependent_pairs() | {"codes": tasks.codes(40)}).items():
+    wide = {name: one for name, one in tasks.DEVELOPED_ON.items() if "25" in name}
+    for name, (draw, truth) in wide.items():
+        _estimates(
+            figures, name, _results(partial(draw, 3000), 1, saltus.mutual_information), truth
+        )
+    scored = {"codes": tasks.codes(250), "classes apart": (_classes_apart, np.log(10))}
+    for name, (draw, truth) in (clouds.dependent_pairs() | scored).items():
         scores = _results(partial(draw, 1000), 20, saltus.information_scores)
         figures["error"][f"the score of {name}"] = np.sqrt(np.mean((np.array(scores) - truth) ** 2))
     return figures
@@ -202,12 +217,13 @@ def conditional():
     def informed(x, y, z):
         return saltus.mutual_information(x, y, given=z)
 
+    links = LINKS | {"ripples": lambda z: (3 * np.sin(2 * z[:, 0]) * np.sin(2 * z[:, 1]), 1)}
     figures = defaultdict(dict)
-    for name in ("tight", "waves", "a step", "a disc", "a corner"):
-        results = _results(partial(triple, LINKS[name], 0.3), 5, informed)
+    for name in ("tight", "waves", "a step", "a disc", "a corner", "ripples"):
+        results = _results(partial(triple, links[name], 0.3), 8, informed)
         _estimates(figures, f"information, {name}", results, np.log1p(0.09) / 2)
         results = _results(
-            lambda rng, link=LINKS[name]: [drift_given(link, 0.3, rng)], 5, lambda r: r
+            lambda rng, link=links[name]: [drift_given(link, 0.3, rng)], 5, lambda r: r
         )
         _estimates(figures, f"divergence, {name}", results, 0.045)
     given = partial(saltus.divergence, given="z")
@@ -293,15 +309,37 @@ def _products(rng, shift):
     return [{"product": np.char.add("p", one.astype(str)), "price": prices[one]} for one in drawn]
 
 
+def _codes(rng, shift):
+    """Whole numbers, each with a popularity of its own. A few of them gain."""
+    popularity = rng.lognormal(0, 1.5, 3000)
+    sides = popularity * (1 + 10 * shift * (rng.random(3000) < 0.02)), popularity
+    return [{"code": rng.choice(3000, 8000, p=one / one.sum())} for one in sides]
+
+
+def _cut_off(rng, shift):
+    """Rounded numbers, of which the sample lacks a narrow range."""
+    x, y = rng.normal(size=(2, 3000)).round(2)
+    return {"x": x[np.abs(x - 0.5) >= shift / 6]}, {"x": y}
+
+
+def _shops(rng, mean):
+    """Thirty customers, each of whom keeps to a few of many shops."""
+    who = np.repeat(np.arange(30), 60)
+    shop = rng.integers(round(40 - 60 * mean), size=(30, 6))[who, rng.integers(6, size=len(who))]
+    return {"customer_id": who + rng.integers(10**6), "shop": np.char.add("s", shop.astype(str))}
+
+
 def tables():
     figures = defaultdict(dict)
     cases = structure.REPEATS | structure.ORDERS | dict(list(structure.LABELS.items())[:3])
     cases |= {"a spike": _spike, "prices": _prices, "a late fault": _late_fault}
     cases |= {"a tall spike": _narrow_and_tall, "runs": _labels_in_runs}
-    cases |= {"appended": _appended, "products": _products}
+    cases |= {"appended": _appended, "products": _products, "codes": _codes, "an edge": _cut_off}
+    cases |= {"twelve rows": structure.both(partial(structure.series, rows=12, rho=0))}
+    cases |= {"shops": structure.both(_shops)}
     for name, case in cases.items():
         for kind, shift in (("false alarms", 0), ("power", 0.3)):
-            shares = structure.verdicts(case, 40, np.random.default_rng(0), shift)
+            shares = structure.verdicts(case, 30, np.random.default_rng(0), shift)
             figures[kind][name] = shares["changed"]
         figures["KL found"][name] = shares["kl"]
     return figures

@@ -2,7 +2,6 @@
 
 CONSTANTS = {
     "divergence": {
-        "inference.effective": {"_NEW_ATOM_G": "0"},
         "inference.estimate": {"_SMOOTH_COEFFICIENTS": "0"},
         "inference.ratio": {
             "_VALUES_A_COEFFICIENT": "1", "_PIECE_SIZES": "()", "_SIZE_PENALTY": "0",
@@ -12,12 +11,13 @@ CONSTANTS = {
         "inference.support": {"_RISE": "1", "_MOSTLY": "1", "_LEVEL_OF_ENDS": "0", "_NEARBY": "4"},
         "inference.pooling": {"_FEWEST_EXPECTED": "0"},
         "inference.regions": {"_G": "0", "_WORTH_NAMING": "0", "_SECOND_BORDER_DEVIANCE": "0"},
-        "partitions.grid": {"_SCORE_STEP": "0.1", "_MAX_TIED_VALUES": "0"},
-        "partitions.intervals": {"_NEW_ATOM_EXCESS": "0"},
+        "partitions.grid": {"_SCORE_STEP": "0.1"},
     },
     "tables": {
         "inference.repeats": {"_LEVEL": "0", "_CAP": "1e9", "_ROWS_A_GROUP": "64"},
-        "inference.effective": {"_ATOM_AMONG_REPEATS": "0"},
+        "inference.effective": {"_ATOM_AMONG_REPEATS": "0", "_NEW_ATOM_G": "0"},
+        "partitions.grid": {"_MAX_TIED_VALUES": "0"},
+        "partitions.intervals": {"_NEW_ATOM_EXCESS": "0"},
         "inference.dependence": {"_LEVEL": "-1"},
         "inference.pooling": {"_FEWEST_EXPECTED": "0", "_SPREAD_LEVEL": "0.5"},
         "inference.significance": {"_COARSE_CELLS": "1"},
@@ -36,29 +36,29 @@ CONSTANTS = {
     "density": {
         "densities.smoothing": {
             "_NEUTRAL_RATIO": "1.0", "_RATIO_WINDOW": "0.1", "_ROUGHNESS_WINDOW": "1e-4",
-            "_MIN_WEIGHT": "1e-6", "_MAX_RESIDUAL": "1e6", "_MAX_RISE": "1e6", "_ITERATIONS": "6",
-            "_START_WINDOW": "6", "_START_NOISE": "0.02", "_MIN_FACTOR": "1e-9",
-            "_MAX_FACTOR": "1e9", "_MAX_LOG_NOISE": "50.0", "_BAND_ROUGHNESS": "0",
+            "_MAX_RISE": "1e6", "_ITERATIONS": "6",
+            "_START_WINDOW": "6", "_START_NOISE": "0.02",
+            "_BAND_ROUGHNESS": "0",
         },
         "densities.binning": {
-            "_BASE_EDGES": "0", "_EDGES_FACTOR": "0", "_END_BIN_COUNT": "8",
+            "_EDGES_FACTOR": "0", "_END_BIN_COUNT": "8",
             "_MAX_WIDTH_RATIO": "1e9", "_WIDTH_GROWTH": "2.9",
         },
         "densities.shaping": {
-            "_MAX_END_FALL": "1e9", "_MAX_END_RISE": "1e9", "_TAIL_COUNT": "1e-3",
-            "_MAX_TAIL_SCALE": "1e3",
+            "_MAX_END_RISE": "1e9", "_TAIL_COUNT": "1e-3",
+
         },
         "densities.prior": {"_WORTH": "0.01", "_WIDTH": "1.6", "_QUARTERS": "1e9"},
         "densities.grids": {"_TAIL_EMPHASIS": "0"},
     },
     "joint": {
         "ratios.polynomial": {
-            "_HIGHER_ORDER_LEAD": "0", "_VARIANCE_DISCOUNT": "1", "_VARIANCE_PADDING": "1e-6",
-            "_PRINCIPAL_AXES": "0", "_RIDGE": "1e-6",
+            "_HIGHER_ORDER_LEAD": "0", "_VARIANCE_DISCOUNT": "1",
+            "_RIDGE": "1e-6",
             "_FALSE_DISCOVERY_RATES": "dict.fromkeys(range(4), 0.05)",
         },
         "ratios.boosting": {
-            "_MAX_ROUNDS": "0", "_BINNING_SCALE": "1.0", "_RIDGE": "1e-3", "_LARGEST_STEP": "50",
+            "_MAX_ROUNDS": "0", "_BINNING_SCALE": "1.0", "_RIDGE": "1e-3",
             "_MIN_LACK_OF_FIT": "0", "_BANDWIDTHS": "(0.1,)",
         },
         "ratios.axes": {"_MOST_AXES": "0"},
@@ -74,7 +74,7 @@ CONSTANTS = {
     "conditional": {
         "ratios.trends": {
             "_KNOTS": "[]", "_MOST_STEPS": "0", "_STEP_GAIN": "0", "_MOST_EVALUATIONS": "1",
-            "_NEIGHBOURS": "[1]", "_LEAST_EXPLAINED": "1", "_MOST_TIED": "2",
+            "_NEIGHBOURS": "[]", "_LEAST_EXPLAINED": "1", "_MOST_TIED": "2",
         },
         "ratios.learned": {"_LARGEST_WEIGHT": "1e9"},
     },
@@ -90,7 +90,7 @@ CONSTANTS = {
         },
     },
     "impact": {
-        "attribution.expectation": {"_RIDGE": "1e9", "_OUTERMOST_ROWS": "100", "_BY_CHANCE": "0"},
+        "attribution.expectation": {"_RIDGE": "1e9", "_OUTERMOST_ROWS": "100", },
     },
     "monitor": {
         "monitoring.calibration": {

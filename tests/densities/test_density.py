@@ -237,8 +237,8 @@ def test_bounds(rng):
 @pytest.mark.parametrize(
     ("values", "weights", "message"),
     [
-        ([1, 2], [1, -1], "weight 1 is -1"),
-        ([1, 2], [1, np.nan], "weight 1 is nan"),
+        ([1, 2], [1, -1], "row 1 .* has -1"),
+        ([1, 2], [1, np.nan], "row 1 .* is missing"),
         ([1, 2], [1], "one for each value"),
         ([1, np.inf], None, "value 1 .* is inf"),
         (["a"], None, "must be numbers"),

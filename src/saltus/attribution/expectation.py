@@ -24,10 +24,9 @@ from saltus.ratios.learned import Learned
 from saltus.ratios.samples import TwoSamples
 
 _OUTERMOST_ROWS = 5  # of the reference, which mark the edge of its ground
-# A tenth of the sample may lie beyond those rows and still be spoken for. In terms of their own
-# share, that is no less than chance could put there, and no more than they could stand for.
+# A tenth of the sample may lie beyond those rows and still be spoken for, but no more than so many
+# times their own share.
 _ALLOWANCE = 0.1
-_BY_CHANCE = 3
 _MOST_STOOD_FOR = 20
 MUCH_OUTSIDE = 0.1  # from here, the reference's worst row is no bound on an unbounded figure
 _RIDGE = 10  # in rows: a term that fewer support is mostly noise
@@ -81,9 +80,9 @@ class Reweighting:
         ours, theirs = np.split(learned.calibrated(learned.held_out), [len(sample)])
         edge = np.sort(theirs)[-_OUTERMOST_ROWS]
         beyond = _OUTERMOST_ROWS / len(theirs)
-        allowance = np.clip(_ALLOWANCE, _BY_CHANCE * beyond, _MOST_STOOD_FOR * beyond)
+        allowance = min(_ALLOWANCE, _MOST_STOOD_FOR * beyond)
         #: The share of the sample that the reference has next to nothing like.
-        self.outside = max(float(self._shares[0] @ (ours > edge)) - float(allowance), 0.0)
+        self.outside = max(float(self._shares[0] @ (ours > edge)) - allowance, 0.0)
         weights = self._shares[1] * np.exp(np.minimum(theirs - edge, 0))
         self._weights = weights / weights.sum()
 

@@ -8,8 +8,7 @@ from saltus.densities.sketch import Sketch
 
 MIN_WIDTH = 1e-280  # the height of a narrower bin could overflow
 
-# For n values, edges are sought at _BASE_EDGES + _EDGES_FACTOR * n ** _EDGES_EXPONENT quantiles.
-_BASE_EDGES = 50
+# For n values, edges are sought at _EDGES_FACTOR * n ** _EDGES_EXPONENT quantiles.
 _EDGES_FACTOR = 8
 _EDGES_EXPONENT = 0.45
 _MAX_EDGES = 700
@@ -57,7 +56,7 @@ def _outer_edges(knots: Floats, bounds: tuple[float, float]) -> tuple[float, flo
 def _inner_edges(knots: Floats, cumulative_between: Floats, cumulative_at: Floats) -> Floats:
     """Edges near quantiles, but midway between knots so that a rounded value fills its interval."""
     total = max(cumulative_between[-1] + cumulative_at[-1], _MIN_TOTAL)
-    edge_count = min(_BASE_EDGES + _EDGES_FACTOR * total**_EDGES_EXPONENT, _MAX_EDGES)
+    edge_count = min(_EDGES_FACTOR * total**_EDGES_EXPONENT, _MAX_EDGES)
     wanted_levels = quantile_levels(int(edge_count), _END_BIN_COUNT / total)
 
     candidates = midpoints(knots)

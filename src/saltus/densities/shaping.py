@@ -9,9 +9,7 @@ from saltus.densities.prior import Prior
 from saltus.densities.smoothing import Smoothed
 
 _NODE_FRACTIONS = np.arange(4) / 4  # where the curve has nodes within each bin
-# Limits on the change in log density over the outer half of an end bin.
-_MAX_END_FALL = 3
-_MAX_END_RISE = 0.3
+_MAX_END_RISE = 0.3  # of the log density, over the outer half of an end bin
 _TAIL_COUNT = 0.5  # the number of values' worth of mass past each extreme
 _MAX_TAIL_SCALE = 1 / 8  # as a share of the range of the bins
 _TAIL_NODES = np.array([0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 9])  # in units of the tail's scale
@@ -58,8 +56,7 @@ def _log_density_at_ends(edges: Floats, centres: Floats, log_density: Floats) ->
     rises = log_density[outer] - log_density[inner]
     runs = centres[outer] - centres[inner]
     changes = rises * (edges[outer] - centres[outer]) / runs
-    changes = np.clip(changes, -_MAX_END_FALL, _MAX_END_RISE)
-    return np.asarray(log_density[outer] + changes)
+    return np.asarray(log_density[outer] + np.minimum(changes, _MAX_END_RISE))
 
 
 def _add_tails(nodes: Floats, heights: Floats) -> tuple[Floats, Floats]:

@@ -31,20 +31,17 @@ _START_NOISE = 2  # the first noise over half a window, times the window's count
 
 # Safeguards on a Newton step.
 _MIN_WEIGHT = 0.02  # an empty stretch still holds the curve down
-_MAX_RESIDUAL = 8.0  # the most that a working response can lie above the log density
 _MAX_RISE = 2  # the most that the log density can rise in one step...
 _LOW_LOG_COUNT = -1.2  # ...from its value or, if that is more, from this log expected count
 
 _STEP_POWER = 5  # noise in the third derivative adds a variance that grows as step ** 5
-_MIN_LOG_NOISE = -100.0
-_MAX_LOG_NOISE = 9.0
+_MIN_LOG_NOISE, _MAX_LOG_NOISE = -100.0, 9.0  # within which the filter keeps its precision
 
 # The update of the roughness. Both windows are measured in degrees of freedom.
 _RATIO_WINDOW = 0.7  # over which disturbances are compared with their expectation
 _ROUGHNESS_WINDOW = 0.08  # over which the log roughness is then averaged
 _NEUTRAL_RATIO = 1.2  # leaves the roughness as it is; being above 1, it favours a smooth fit
-_MIN_FACTOR = 0.05
-_MAX_FACTOR = 20.0
+_LEAST_FACTOR = 1e-9  # keeps its logarithm finite
 
 # The band's fit has so much more noise, which makes its window about a third as wide.
 _BAND_ROUGHNESS = np.log(1000)
@@ -148,7 +145,7 @@ def _working_responses(
         expected = np.exp(log_density[index] + log_widths[index])
         weights[index] = max(expected, _MIN_WEIGHT)
         residual = (counts[index] - expected) / weights[index]
-        responses[index] = log_density[index] + min(residual, _MAX_RESIDUAL)
+        responses[index] = log_density[index] + residual
     return responses, weights
 
 
@@ -185,8 +182,7 @@ def _updated_log_roughness(
 
     log_roughness = np.empty(len(noise))
     for index in range(len(noise)):
-        factor = ratios[index] / _NEUTRAL_RATIO
-        factor = max(_MIN_FACTOR, min(factor, _MAX_FACTOR))
+        factor = max(ratios[index] / _NEUTRAL_RATIO, _LEAST_FACTOR)
         log_roughness[index] = np.log(noise[index] * factor) - _STEP_POWER * log_steps[index]
 
     roughness_decays = np.exp(-freedom / _ROUGHNESS_WINDOW)

@@ -37,7 +37,6 @@ _MIN_LACK_OF_FIT = 2.5  # in standard errors, for a new projection to stay a can
 
 _BANDWIDTHS = (0.1, 0.06, 0.035, 0.02, 0.012)  # as shares of the range, the smoothest first
 _RIDGE = 0.3  # added to the smoothed information, to shrink steps where rows are few
-_LARGEST_STEP = 2  # in log odds
 _LARGEST_EXPONENT = 50  # keeps kernel weights clear of subnormal numbers, which are slow
 
 
@@ -155,7 +154,7 @@ def _smoothed_step(totals: Floats, bandwidth: float) -> tuple[float, Floats]:
     residuals, information, variances = totals
     local_residuals, local_information = _smooth(totals[:2], bandwidth)
     curvature = local_information + _RIDGE
-    step = np.clip(local_residuals / curvature, -_LARGEST_STEP, _LARGEST_STEP)
+    step = local_residuals / curvature
     apparent_gain = (step * (residuals - information * step / 2)).sum()
     # The covariance of each cell's step with its own residual, whose kernel weight is 1.
     optimism = (variances / curvature).sum()

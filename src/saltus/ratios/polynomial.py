@@ -29,9 +29,8 @@ _FALSE_DISCOVERY_RATES = {_MAIN_EFFECT: 0.5, _INTERACTION: 0.5, _HIGHER_ORDER: 0
 _HIGHER_ORDER_LEAD = 2  # its statistic must be this many times that of any new term of lower order
 
 _VARIANCE_DISCOUNT = 0.7  # partly offsets the upward bias of taking the larger of two variances
-_VARIANCE_PADDING = 1  # so that a term that touches few rows counts for little
+_LEAST_VARIANCE = 1e-6  # for a term that touches no row
 
-_PRINCIPAL_AXES = 2
 _LARGEST_COSINE = 0.9  # a direction that is closer to one score repeats it, and only costs time
 
 
@@ -100,12 +99,12 @@ class Polynomial:
     def directions(self) -> Array:
         """Columns of loadings on the features, the most promising first.
 
-        They are the model's slope and principal axes, and then the scores by their part in it.
+        They are the model's slope, and then the scores by their part in it.
         Indicators have no loadings.
         """
         form = self._symmetric_form()
         single = _scores_by_importance(form, self.is_score)
-        oblique = _oblique_directions(form, self.is_score)
+        oblique = _oblique_slope(form, self.is_score)
         loadings = np.hstack([oblique, single])
         directions = np.zeros((len(self.is_score), loadings.shape[1]), np.float32)
         directions[self.is_score] = loadings
@@ -162,7 +161,7 @@ def _score_statistics(
     model_variances = weights**2 * probabilities * (1 - probabilities)
     row_variances = np.maximum(model_variances, residuals**2)
     variances = squared_factors.T @ (squared_factors * row_variances[:, None])
-    return np.asarray(gradients**2 / (_VARIANCE_DISCOUNT * variances + _VARIANCE_PADDING))
+    return np.asarray(gradients**2 / (_VARIANCE_DISCOUNT * variances + _LEAST_VARIANCE))
 
 
 def _select_terms(statistics: Array, families: Ints) -> Ints:
@@ -200,16 +199,9 @@ def _scores_by_importance(form: Floats, is_score: Mask) -> Floats:
     return np.eye(len(scores))[:, order]
 
 
-def _oblique_directions(form: Floats, is_score: Mask) -> Floats:
-    """The slope and the principal axes of the quadratic part, where they mix several scores."""
-    scores, squares = _score_factors(is_score)
+def _oblique_slope(form: Floats, is_score: Mask) -> Floats:
+    """The linear part as one column, if it mixes several scores; or else none."""
+    scores, _ = _score_factors(is_score)
     slope = form[0, scores]
-    hessian = form[np.ix_(scores, scores)] + np.diag(form[0, squares])
-    eigenvalues, axes = np.linalg.eigh(hessian)
-    principal = np.argsort(-np.abs(eigenvalues))[:_PRINCIPAL_AXES]
-    candidates = np.column_stack([slope, axes[:, principal]])
-
-    largest_loadings = np.abs(candidates).max(axis=0, initial=0)
-    lengths = np.linalg.norm(candidates, axis=0)
-    is_oblique = largest_loadings < _LARGEST_COSINE * lengths
-    return candidates[:, is_oblique]
+    is_oblique = np.abs(slope).max(initial=0) < _LARGEST_COSINE * np.linalg.norm(slope)
+    return np.asarray(slope[:, None][:, [is_oblique]])
