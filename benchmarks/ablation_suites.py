@@ -12,6 +12,7 @@ from benchmarks import impact as selection
 from benchmarks import streams as cycles
 from benchmarks.calibration import BEYOND, KINDS, ar1, unchanged, with_share
 from benchmarks.information import LINKS, drift_given, is_honest, triple
+from benchmarks.scale import EXAMPLES
 
 
 def _results(draw, trials, estimate=saltus.divergence):
@@ -73,6 +74,10 @@ def _rounded(decimals, rng):
     return rng.normal(size=(2, 5000)).round(decimals)
 
 
+def _with_an_atom(sample, reference, rng):
+    return with_share(sample, 0.05, 0.5, rng), reference
+
+
 def divergence():
     figures = defaultdict(dict)
     pairs = laws.SUITE | laws.OTHERS | {"labels": KINDS["categorical"], "three atoms": THREE_ATOMS}
@@ -95,6 +100,15 @@ def divergence():
     for name, change in ONE_PLACE.items():
         results = _results(partial(_changed, change), 30)
         figures["regions"][name] = np.mean([len(one.regions) for one in results])
+    shifts = _results(partial(_changed, lambda x, rng: x + 0.3), 60)
+    ends = [(one.low, one.high) for result in shifts for one in result.regions]
+    figures["ranges with two ends"]["a shift"] = np.isfinite(ends).all(axis=1).mean()
+    long = _results(
+        partial(_changed, lambda x, rng: ONE_PLACE["an atom"](x, rng) + 0.03, rows=10**5), 5
+    )
+    figures["regions"]["an atom, on a slight shift"] = np.mean([len(one.regions) for one in long])
+    spiked = _results(lambda rng: _with_an_atom(*_rounded(4, rng), rng), 20)
+    figures["effective share"]["a new atom"] = np.mean([r.effective_size[0] for r in spiked]) / 5000
     for name, (draw, measure) in (BEYOND | FAR_APART).items():
         results = _results(draw, 30, partial(saltus.divergence, measure=measure))
         figures["due marks"][name] = np.mean([one.lower_bound for one in results])
@@ -111,12 +125,23 @@ def _heaped(n, rng):
     return np.where(rng.random(n) < 1 / 3, x.round(-1), x.round())
 
 
+STRAYS = [7, 8, 9, 10, 11, 12, 13, 14]
 WITH_ATOMS = {
     "rounded": (lambda n, rng: rng.normal(size=n).round(1), set()),
     "rounded finely": (lambda n, rng: rng.lognormal(size=n).round(3), set()),
     "counts": (lambda n, rng: rng.poisson(30, n), set()),
     "heaped": (_heaped, set()),
     "seven grades": (lambda n, rng: rng.integers(7, size=n) / 2, {k / 2 for k in range(7)}),
+    "grades and strays": (
+        lambda n, rng: np.append(rng.integers(7, size=n), 2 * STRAYS),
+        {*range(7), *STRAYS},
+    ),
+    "side by side": (
+        lambda n, rng: np.where(
+            rng.random(n) < 0.5, rng.choice([0, 0.01], n), rng.normal(size=n).round(2)
+        ),
+        {0, 0.01},
+    ),
     "a sentinel": _beside(-999, 0.05, lambda n, rng: rng.normal(size=n)),
     "mostly zeros": _beside(0, 0.93, lambda n, rng: rng.gamma(2, size=n)),
     "a usual value": _beside(20, 0.1, lambda n, rng: rng.poisson(25, n)),
@@ -322,26 +347,19 @@ def _cut_off(rng, shift):
     return {"x": x[np.abs(x - 0.5) >= shift / 6]}, {"x": y}
 
 
-def _shops(rng, mean):
-    """Thirty customers, each of whom keeps to a few of many shops."""
-    who = np.repeat(np.arange(30), 60)
-    shop = rng.integers(round(40 - 60 * mean), size=(30, 6))[who, rng.integers(6, size=len(who))]
-    return {"customer_id": who + rng.integers(10**6), "shop": np.char.add("s", shop.astype(str))}
-
-
 def tables():
     figures = defaultdict(dict)
     cases = structure.REPEATS | structure.ORDERS | dict(list(structure.LABELS.items())[:3])
     cases |= {"a spike": _spike, "prices": _prices, "a late fault": _late_fault}
     cases |= {"a tall spike": _narrow_and_tall, "runs": _labels_in_runs}
     cases |= {"appended": _appended, "products": _products, "codes": _codes, "an edge": _cut_off}
-    cases |= {"twelve rows": structure.both(partial(structure.series, rows=12, rho=0))}
-    cases |= {"shops": structure.both(_shops)}
     for name, case in cases.items():
         for kind, shift in (("false alarms", 0), ("power", 0.3)):
             shares = structure.verdicts(case, 30, np.random.default_rng(0), shift)
             figures[kind][name] = shares["changed"]
         figures["KL found"][name] = shares["kl"]
+    short = _results(partial(_normal, 12, 12), 50, saltus.compare)
+    figures["taken for sorted"]["twelve rows"] = np.mean([bool(one.notes) for one in short])
     return figures
 
 
@@ -373,6 +391,12 @@ def _with_a_sentinel(first, rows, rng, scale=1):
     return table.with_columns(table["x"].scatter([] if first else [100], 10**4))
 
 
+def _sales(first, rows, rng, scale=1):
+    """Amounts, of which most are zero at night."""
+    table = cycles.cyclic(cycles.SHAPES["a daily sine"], 96, first, rows, rng)
+    return table.with_columns(x=scale * (table["x"].to_numpy() > 0) * rng.lognormal(size=rows))
+
+
 def _office(first, rows, rng, scale=1):
     table = cycles.cyclic(cycles.SHAPES["office hours"], 96, first, rows, rng)
     is_open = pl.col("x") > 4
@@ -388,7 +412,7 @@ def streams():
     for name in ("taxi, every day", "weather at JFK"):
         rows, alarms = cycles.on_shuffled_days(*real[name][:3], 10, 1, rng)
         figures["run length"][name] = rows / max(alarms, 1) / 10_000
-    for draw in (_shop, _proportional, _with_a_sentinel, _office):
+    for draw in (_shop, _sales, _proportional, _with_a_sentinel, _office):
         name, calm, changed, waits = draw.__name__.strip("_"), 1, [], []
         for _ in range(10):
             watch = saltus.Monitor(draw(0, 2688, rng), 2000)
@@ -402,6 +426,24 @@ def streams():
     return figures
 
 
+def _two_modes(rng):
+    """x moves a little, and y with it. But y's own noise gains two modes, with the same moments."""
+    x, noise = rng.normal(size=(2, 2, 3000))
+    x[0] += 0.2
+    noise[0] = 0.95 * np.sign(noise[0]) + 0.31 * rng.normal(size=3000)
+    return [{"x": x[side], "y": x[side] / 2 + noise[side]} for side in range(2)]
+
+
 def leading():
-    scores = partial(explanation.scores, "developed on", models=20, rng=np.random.default_rng(0))
-    return {"F1": {f"{rows:,} rows": scores(rows)[0] for rows in (1500, 10_000)}}
+    scores = partial(explanation.scores, "developed on", models=10, rng=np.random.default_rng(0))
+    explained = partial(saltus.compare, explain=True)
+    shapes_lead = np.mean(["y" in one.leading for one in _results(_two_modes, 10, explained)])
+    months = (EXAMPLES / f"flights-{month}.parquet" for month in ("july", "january"))
+    flights = explained(*months, columns=["air_time", "distance", "dest", "origin"])
+    return {
+        "F1": {f"{rows:,} rows": scores(rows)[0] for rows in (1500, 10_000)},
+        "right": {
+            "a shape leads": shapes_lead,
+            "distance follows": len(flights["distance"].follows),
+        },
+    }

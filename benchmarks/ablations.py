@@ -4,7 +4,7 @@ from benchmarks.constants import CONSTANTS
 
 _PARTS = {
     "divergence": {
-        "Splines with jumps": ("inference.ratio", "CELLS = 1000", "CELLS = 0"),
+        "A ratio in steps": ("inference.ratio", "CELLS = 1000", "CELLS = 0"),
         "Atoms that go their own way": ("inference.ratio", "if cells.is_atom.any():", "if False:"),
         "The largest splines": ("inference.ratio", ", 28, 48, 84)", ")"),
         "The flexible fit's top": ("inference.estimate", "max(high, flexible_high)", "high"),

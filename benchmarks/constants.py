@@ -4,23 +4,21 @@ CONSTANTS = {
     "divergence": {
         "inference.estimate": {"_SMOOTH_COEFFICIENTS": "0"},
         "inference.ratio": {
-            "_VALUES_A_COEFFICIENT": "1", "_PIECE_SIZES": "()", "_SIZE_PENALTY": "0",
+            "_VALUES_A_COEFFICIENT": "1", "_SIZE_PENALTY": "0",
             "_SEARCH_PENALTY": "0",
         },
-        "inference.significance": {"TOO_FEW": "0"},
+        "inference.repeats": {"_CAP": "1e9"},
         "inference.support": {"_RISE": "1", "_MOSTLY": "1", "_LEVEL_OF_ENDS": "0", "_NEARBY": "4"},
         "inference.pooling": {"_FEWEST_EXPECTED": "0"},
         "inference.regions": {"_G": "0", "_WORTH_NAMING": "0", "_SECOND_BORDER_DEVIANCE": "0"},
         "partitions.grid": {"_SCORE_STEP": "0.1"},
     },
     "tables": {
-        "inference.repeats": {"_LEVEL": "0", "_CAP": "1e9", "_ROWS_A_GROUP": "64"},
-        "inference.effective": {"_ATOM_AMONG_REPEATS": "0", "_NEW_ATOM_G": "0"},
+        "inference.repeats": {"_LEVEL": "0", "_ROWS_A_GROUP": "64"},
+        "inference.effective": {"_ATOM_AMONG_REPEATS": "0", },
         "partitions.grid": {"_MAX_TIED_VALUES": "0"},
-        "partitions.intervals": {"_NEW_ATOM_EXCESS": "0"},
         "inference.dependence": {"_LEVEL": "-1"},
         "inference.pooling": {"_FEWEST_EXPECTED": "0", "_SPREAD_LEVEL": "0.5"},
-        "inference.significance": {"_COARSE_CELLS": "1"},
         "counting.arrangement": {"_MAX_RUNS": "1", "_APPENDED": "0", "_STEPS_A_RUN": "0"},
         "counting.keys": {"RECURRING_AS_A_CATEGORY": "2", "MANY_VALUES": "10**6"},
         "counting.plans": {"_COARSE_CELLS": '{"stretches": 2, "clusters": 2}'},
@@ -36,7 +34,7 @@ CONSTANTS = {
     "density": {
         "densities.smoothing": {
             "_NEUTRAL_RATIO": "1.0", "_RATIO_WINDOW": "0.1", "_ROUGHNESS_WINDOW": "1e-4",
-            "_MAX_RISE": "1e6", "_ITERATIONS": "6",
+            "_ITERATIONS": "6",
             "_START_WINDOW": "6", "_START_NOISE": "0.02",
             "_BAND_ROUGHNESS": "0",
         },
@@ -59,9 +57,8 @@ CONSTANTS = {
         },
         "ratios.boosting": {
             "_MAX_ROUNDS": "0", "_BINNING_SCALE": "1.0", "_RIDGE": "1e-3",
-            "_MIN_LACK_OF_FIT": "0", "_BANDWIDTHS": "(0.1,)",
+            "_BANDWIDTHS": "(0.1,)",
         },
-        "ratios.axes": {"_MOST_AXES": "0"},
         "ratios.crossfit": {"_RESOLVABLE": "0.5", "_MANY_COLUMNS": "1000"},
         "ratios.misfit": {"_NEIGHBOURS": "2"},
     },
@@ -69,12 +66,13 @@ CONSTANTS = {
         "inference.pairwise": {
             "_NEIGHBOURS": "(12, 12)", "_LEEWAY": "0", "_ROWS_A_CODE": "10**6", "_WIDEST_GAP": "1",
         },
+        "ratios.axes": {"_MOST_AXES": "0"},
         "drift.information": {"_MOST_SHUFFLES": "1", "_UNRESOLVED": "1e9"},
     },
     "conditional": {
         "ratios.trends": {
             "_KNOTS": "[]", "_MOST_STEPS": "0", "_STEP_GAIN": "0", "_MOST_EVALUATIONS": "1",
-            "_NEIGHBOURS": "[]", "_LEAST_EXPLAINED": "1", "_MOST_TIED": "2",
+            "_LEAST_EXPLAINED": "1", "_MOST_TIED": "2",
         },
         "ratios.learned": {"_LARGEST_WEIGHT": "1e9"},
     },
@@ -84,7 +82,7 @@ CONSTANTS = {
         "ratios.components": {"_MOST": "16"},
     },
     "leading": {
-        "attribution.leading": {"_LEFT": "0", "_MOST_SEEN": "0", "_LEAST_KL": "0"},
+        "attribution.leading": {"_LEFT": "0", "_MOST_SEEN": "0", },
         "attribution.regressions": {
             "_STANDARD_ERRORS": "2", "LEAST_VARIANCE": "1e-9", "_NEIGHBOURS": "3",
         },
@@ -98,7 +96,6 @@ CONSTANTS = {
         },
         "monitoring.alternatives": {"_MAIN_WEIGHT": "1", "_SHAPE_FREQUENCIES": "(1,)"},
         "monitoring.symbols": {"SCORE_STEP": "0.6", "_FEWEST": "1"},
-        "monitoring.priming": {"_RARITY": "0.2"},
     },
     "streams": {
         "monitoring.detector": {"MARGIN": "1.0", "_WIDENING, _LAG": "1e9, 1", "SPANS": "(1, 1, 1)"},

@@ -24,7 +24,6 @@ _LEFT = 0.1  # of a column's change may remain, if it follows others
 _NEGLIGIBLE = 0.01  # of a change, beside what the best set of columns leaves
 _SEEN = float(-ndtri(LEVEL))
 _LEARNED_ROWS = 4096
-_LEAST_KL = 0.005  # of a relation alone; about that of a shift by a tenth of its noise
 _MOST_SEEN = 0.25  # of a change; if a regression sees less, it is one of shape
 _AS_LARGE = 0.8
 
@@ -164,7 +163,7 @@ class Search:
                 stable.remove(inherits[0])
                 continue
             scores = self._conditional(name, change.given)
-            if scores.held_out.p_value >= LEVEL or scores.value(MEASURES["kl"]) < _LEAST_KL:
+            if scores.held_out.p_value >= LEVEL:
                 break
             alike = [one for one in change.given if changes[one].excess > _AS_LARGE * change.excess]
             twins = [one for one in alike if self._mirrors(one, changes[one], name)]

@@ -18,20 +18,19 @@ from saltus.inference.window import most_unlike_window
 from saltus.partitions.cells import mid_ranks
 
 _SIZES = (2, 3, 4, 6, 10, 16, 28, 48, 84)
-_PIECE_SIZES = (2, 3)
 _VALUES_A_COEFFICIENT = 8
 _MAX_WINDOW_CELLS = 1000  # the search for a window takes time in the square of this
 _NEGLIGIBLE_WEIGHT = 1e-3
 _SIZE_PENALTY = 3  # so that a spline's prior weight falls as its size to the power -3 / 2
 _SEARCH_PENALTY = 4  # twice the log of the number of windows, which is the square of that of cells
-# With less gain than this, models with jumps could not earn a weight, and are not fitted.
+# With less gain than this, a model in steps could not earn a weight, and is not fitted.
 _SHARE_OF_COST, _SHARE_OF_CURVE = 0.6, 0.9
 
 
 class Model(NamedTuple):
     """One fit, with an entry in each array for each of `Pooled.counts`."""
 
-    #: The number of coefficients in each of its splines.
+    #: The number of coefficients in its spline.
     size: int
     #: The log odds that a value in the cell is the sample's.
     odds: Floats
@@ -67,16 +66,17 @@ class Ratios:
     def fit(cls, cells: Pooled) -> Ratios:
         counts = cells.counts
         line = np.arange(len(cells.line))
-        splines = list(_ladder(counts, [line], _SIZES))
+        splines = list(_ladder(counts, line))
         models = splines.copy()
         # An atom may follow its neighbours, or go its own way.
         if cells.is_atom.any():
             line = line[~cells.is_atom]
-            models += _ladder(counts, [line], _SIZES)
-        broken, search_cost = _broken_at_a_window(counts, line, splines)
+            models += _ladder(counts, line)
         criteria = [model.akaike for model in models]
-        criteria += [model.akaike + search_cost for model in broken]
-        models += broken
+        if found := _broken_at_a_window(counts, line, splines):
+            broken, search_cost = found
+            models.append(broken)
+            criteria.append(broken.akaike + search_cost)
 
         weights = np.exp((min(criteria) - np.array(criteria)) / 2)
         is_kept = weights > _NEGLIGIBLE_WEIGHT
@@ -102,52 +102,47 @@ def normal_scores(counts: Floats) -> Floats:
 
 def _broken_at_a_window(
     counts: Counts, line: Ints, splines: list[Model]
-) -> tuple[list[Model], float]:
-    """Models with jumps, for a spike or a hard edge, and the cost of the search for them."""
+) -> tuple[Model, float] | None:
+    """A ratio in steps, for a spike or a hard edge, and the cost of the search for it."""
     if not 2 < len(line) <= _MAX_WINDOW_CELLS:
-        return [], 0.0
+        return None
     start, stop, window_gain = most_unlike_window(counts.values.take(line, axis=1))
     window = counts[line[start:stop]].joined()
     search_cost = _SEARCH_PENALTY * np.log(len(line)) * window.dispersions(counts.totals)[0]
     flat, quadratic = splines[0], splines[min(2, len(splines) - 1)]
     curve_gain = flat.deviance - quadratic.deviance
     if window_gain <= max(_SHARE_OF_COST * search_cost, _SHARE_OF_CURVE * curve_gain):
-        return [], 0.0
+        return None
     # A jump falls inside a cell, so the cell at each end stands alone.
     pieces = np.split(line, [start, start + 1, max(stop - 1, start + 1), stop])
-    return list(_ladder(counts, pieces, _PIECE_SIZES)), search_cost
+    return _in_steps(counts, pieces), search_cost
 
 
-class _Curve(NamedTuple):
-    cells: Ints
-    counts: Floats
-    positions: Floats
-    largest_size: float
-
-
-def _ladder(counts: Counts, pieces: Sequence[Ints], sizes: tuple[int, ...]) -> Iterator[Model]:
-    """Ever larger splines through each piece of the line. Any other cell keeps its own ratio."""
+def _in_steps(counts: Counts, pieces: Sequence[Ints]) -> Model:
+    """One ratio for each piece of the line. Any other cell keeps its own."""
     odds, variance = _own_ratio(counts.values)
-    curves = []
     for piece in pieces:
-        in_piece = counts.values.take(piece, axis=1)
-        totals = in_piece.sum(axis=1, keepdims=True)
+        totals = counts.values.take(piece, axis=1).sum(axis=1, keepdims=True)
         odds[piece], variance[piece] = _own_ratio(totals)
-        if len(piece) > 1 and totals.min() > 0:
-            scores = normal_scores(in_piece.sum(axis=0))
-            positions = (scores - scores[0]) / (scores[-1] - scores[0])
-            largest_size = min(len(piece), max(3, totals.min() / _VALUES_A_COEFFICIENT))
-            curves.append(_Curve(piece, in_piece, positions, largest_size))
-    yield _model(1, counts, odds, variance, pieces)
+    return _model(1, counts, odds, variance, pieces)
 
-    for size in sizes:
-        curves = [curve for curve in curves if size <= curve.largest_size]
-        if not curves:
-            return
-        for curve in curves:
-            fitted = fit_spline(curve.counts, curve.positions, size, odds[curve.cells])
-            odds[curve.cells], variance[curve.cells] = fitted
-        yield _model(size, counts, odds, variance, pieces)
+
+def _ladder(counts: Counts, line: Ints) -> Iterator[Model]:
+    """A flat ratio along these cells, and then ever larger splines."""
+    model = _in_steps(counts, [line])
+    yield model
+    on_line = counts.values.take(line, axis=1)
+    smaller_side = on_line.sum(axis=1).min()
+    if len(line) < 2 or not smaller_side:
+        return
+    scores = normal_scores(on_line.sum(axis=0))
+    positions = (scores - scores[0]) / (scores[-1] - scores[0])
+    largest_size = min(len(line), max(3, smaller_side / _VALUES_A_COEFFICIENT))
+    for size in (size for size in _SIZES if size <= largest_size):
+        odds, variance = model.odds.copy(), model.variance.copy()
+        odds[line], variance[line] = fit_spline(on_line, positions, size, odds[line])
+        model = _model(size, counts, odds, variance, [line])
+        yield model
 
 
 def _own_ratio(counts: Floats) -> tuple[Floats, Floats]:
@@ -166,7 +161,7 @@ def _model(
     dispersion = np.ones(len(counts))
     if counts.variances is not None:
         dispersion = _local_dispersions(counts, variance, leverage, pieces)
-    return Model(size, odds.copy(), variance.copy(), dispersion, leverage, deviance)
+    return Model(size, odds, variance, dispersion, leverage, deviance)
 
 
 def _local_dispersions(

@@ -25,7 +25,7 @@ _FARTHEST = 1e180  # so that a weighted sum of distances cannot overflow
 _MAX_NEW_ATOMS = 64
 _DETAILED_CELLS = 256
 _BULK_IN_BARS = 8  # about so many of a chart's bars lie within a sigma of the median
-_NEW_ATOM_EXCESS = 3  # times the reference's largest tie, so that rounding makes no new atoms
+_NEW_ATOM_EXCESS = 3  # times the reference's largest tie; less is not worth a second pass
 
 
 class Intervals(Axis):

@@ -33,7 +33,6 @@ _SMOOTHING_GRID = {1: 192, 2: 64, 3: 24}
 _MAX_ROUNDS = 24
 _SHORTLIST = 10  # projections that stay candidates after a round
 _MIN_GAIN = 2.0  # in log likelihood; smaller steps change no estimate, and only cost time
-_MIN_LACK_OF_FIT = 2.5  # in standard errors, for a new projection to stay a candidate
 
 _BANDWIDTHS = (0.1, 0.06, 0.035, 0.02, 0.012)  # as shares of the range, the smoothest first
 _RIDGE = 0.3  # added to the smoothed information, to shrink steps where rows are few
@@ -48,7 +47,7 @@ class BoostedSmoothers:
 
     @classmethod
     def fit(cls, bins: Array, odds: Array, labels: Mask, weights: Array) -> BoostedSmoothers:
-        """Boost from the log odds `odds` until no projection shows a lack of fit.
+        """Boost from the log odds `odds` until no projection gains from a step.
 
         `bins` comes from `bin_coordinates`, with the most promising directions first.
         """
@@ -57,7 +56,7 @@ class BoostedSmoothers:
         odds = odds.astype(float)
         for _ in range(_MAX_ROUNDS):
             row_terms = _score_terms(odds, labels, weights)
-            candidates = _shortlist(candidates, tables, bins, row_terms)
+            candidates = _shortlist(candidates, bins, row_terms)
             if not candidates:
                 break
             worst = candidates[0]
@@ -108,21 +107,13 @@ def _score_terms(odds: Floats, labels: Mask, weights: Array) -> Floats:
     return np.column_stack([residuals, information, variances])
 
 
-def _shortlist(
-    candidates: list[Projection], tables: dict[Projection, Floats], bins: Array, row_terms: Floats
-) -> list[Projection]:
-    """The candidates that are still worth smoothing, the worst fitted first."""
-    lack_of_fit = {}
-    for projection in candidates:
-        totals = _grid_totals(bins, projection, _SCREENING_GRID, row_terms)
-        lack_of_fit[projection] = _lack_of_fit(totals)
-    ranked = sorted(candidates, key=lambda projection: lack_of_fit[projection], reverse=True)
-    # One that is in use stays, as it may have detail left that the screening grid is blind to.
-    return [
-        projection
-        for projection in ranked[:_SHORTLIST]
-        if lack_of_fit[projection] > _MIN_LACK_OF_FIT or projection in tables
-    ]
+def _shortlist(candidates: list[Projection], bins: Array, row_terms: Floats) -> list[Projection]:
+    """The candidates that are worst fitted, in that order."""
+
+    def lack_of_fit(projection: Projection) -> float:
+        return _lack_of_fit(_grid_totals(bins, projection, _SCREENING_GRID, row_terms))
+
+    return sorted(candidates, key=lack_of_fit, reverse=True)[:_SHORTLIST]
 
 
 def _lack_of_fit(totals: Floats) -> float:

@@ -23,8 +23,7 @@ _MOST_STEPS = 6
 _STEP_GAIN = 16  # in residual variances: four standard errors, as the best of many cuts is taken
 _MOST_EVALUATIONS = 40  # a sharp edge only ever steepens, so its search needs an end
 _SLOPE_AT_FIRST = 4  # of a curved step's log odds, for a standard deviation of the trend
-_NEIGHBOURS = [3, 10, 30]
-_MOST_DIMENSIONS = 8  # in more, no row has near neighbours
+_MOST_DIMENSIONS = 8  # for a curved step, whose terms grow as the square of this
 _LARGEST = 1e100  # so that squares cannot overflow
 _ROWS_A_TERM = 20
 _FITTED_ROWS = 2**14
@@ -100,18 +99,7 @@ def _regression(terms: Floats, scores: Array, values: Floats) -> Floats:
         if (error - less) * len(rows) <= _STEP_GAIN * less:
             break
         trend, error = with_step, less
-    if not 0 < len(scores) <= _MOST_DIMENSIONS or len(rows) <= _NEIGHBOURS[-1]:
-        return trend
-
-    from scipy.spatial import KDTree
-
-    # What no such term describes still shows in the residuals of each row's neighbours.
-    residuals = (values - trend)[rows]
-    residuals /= residuals.std() or 1  # like the other terms, lest they be lost in rounding
-    nearest = np.asarray(KDTree(scores.T[rows]).query(scores.T, _NEIGHBOURS[-1] + 1, eps=1)[1])
-    is_other = rows[nearest] != np.arange(len(values))[:, None]
-    sums, counts = (residuals[nearest] * is_other).cumsum(axis=1), is_other.cumsum(axis=1)
-    return fitted(np.column_stack([terms, (sums / counts.clip(min=1))[:, _NEIGHBOURS]]))[0]
+    return trend
 
 
 def _likeliest_step(
