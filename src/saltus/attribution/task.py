@@ -25,7 +25,7 @@ _FIGURES = {
     "rate": (figures.RATE,),
     "mean": (figures.MEAN,),
 }
-BACKWARDS = 0.4  # an AUC that a score of no use at all would seldom have
+_BACKWARDS = 0.4  # an AUC that chance does not explain, even for a useless probability
 _MOST_GRADES = 100  # whole numbers with no more values may be classes
 
 
@@ -59,8 +59,9 @@ class Task:
                 f"prediction: {prediction!r} holds no score, and no value of {target!r}"
             )
         task = cls(target, prediction, kind, values if kind in ("score", "ranking", "rate") else [])
-        # Labels have no order of their own, so a score is of the one that it predicts.
-        is_of_first = isinstance(values[0], str) and task.measure(rows).get("auc", 1) < BACKWARDS
+        # A score is of the class that it predicts, as a credit score is of those who repay.
+        least_auc = 0.5 if kind == "ranking" else _BACKWARDS
+        is_of_first = task.measure(rows).get("auc", 1) < least_auc
         return replace(task, classes=values[::-1]) if is_of_first else task
 
     @property

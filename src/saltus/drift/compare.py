@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -114,11 +115,11 @@ def compare(
     parsed_rules.require_known(header)
     table = sides.sample
     by = find_names(by, table.kinds, "by")
-    partners, unpaired = _choose_columns(sides, columns, exclude, by, parsed_rules)
-
     date_format = sample.date_format if isinstance(sample, File) else None
     segmentation = segmentation_of(table, by, every, date_format)
     shared = _shared_segments(sides.reference, segmentation)
+    partners, unpaired = _choose_columns(sides, columns, exclude, by, shared, parsed_rules)
+
     segmentation = segmentation and replace(segmentation, shared=tuple(shared))
     design = design_of(table, "sample", sides.sample_roles, segmentation)
     screen = Screen(
@@ -214,9 +215,17 @@ def _open(
 
 
 def _choose_columns(
-    sides: Sides, columns: Names, exclude: Names, by: list[str], rules: Rules
+    sides: Sides,
+    columns: Names,
+    exclude: Names,
+    by: list[str],
+    shared: Collection[str],
+    rules: Rules,
 ) -> tuple[dict[str, str], list[Result]]:
-    """The sample's name for each chosen column of the reference, and the results of the rest."""
+    """The sample's name for each chosen column of the reference, and the results of the rest.
+
+    Of the columns in `by`, only those are compared whose segments are `shared` with the reference.
+    """
     ours, theirs = sides.sample_columns(listed(columns)), sides.reference_columns(listed(columns))
     pairing = pair_columns(theirs, ours)
     if not pairing.partners:
@@ -230,7 +239,10 @@ def _choose_columns(
     chosen = set(choose_names(dict.fromkeys([*offered, *with_roles]), columns, exclude))
     ignored = rules.ignored_of(offered) & chosen
     chosen -= ignored
-    partners = {n: own for n, own in pairing.partners.items() if n in chosen and own not in by}
+    unshared = set(by) - set(shared)
+    partners = {
+        n: own for n, own in pairing.partners.items() if n in chosen and own not in unshared
+    }
 
     results: list[Result] = [Skipped(name, IGNORED) for name in ignored]
     for name in chosen.intersection(pairing.only_in_sample) - set(by):

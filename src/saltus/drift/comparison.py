@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from saltus.basics import wording
@@ -14,8 +14,7 @@ from saltus.counting.keys import KeyColumn, is_usable
 from saltus.counting.pairs import HistogramPair, paired_with, plan_against
 from saltus.counting.pilot import draw_subsamples
 from saltus.counting.segments import Key, in_order, label_of
-from saltus.counting.uniqueness import RowKey, execute_with_repeats
-from saltus.drift.checks import check_column, check_rows
+from saltus.counting.uniqueness import execute_with_repeats
 from saltus.drift.contents import ContentPair, draw_contents
 from saltus.drift.fitting import Screen
 from saltus.drift.order import arrangement_of
@@ -23,6 +22,7 @@ from saltus.drift.privacy import as_shown, label_as_shown
 from saltus.drift.reference import Reference
 from saltus.drift.report import Report
 from saltus.drift.results import Checked, Compared, Result, Skipped
+from saltus.drift.sample_checks import SampleChecks
 from saltus.drift.screening import REPEATED_KEY
 from saltus.drift.structure import Structure
 from saltus.drift.together import Together
@@ -40,7 +40,7 @@ from saltus.ratios.joint import joint_rows
 from saltus.render.records import CHANGES, VERDICTS
 from saltus.render.sentences import some_of
 from saltus.sources import progress
-from saltus.sources.columns import COUNTABLE, DESCRIPTIONS, UNHASHABLE
+from saltus.sources.columns import COUNTABLE, UNHASHABLE
 from saltus.sources.names import match_names
 from saltus.sources.table import Table
 
@@ -65,6 +65,8 @@ class Comparison:
         if dependence == "auto" and not has_given_cluster:
             design, candidate = _with_key(table, design, reference.key)
         self._design = design
+        by = design.segmentation.columns if design.segmentation else ()
+        self._of_segments = {name for name, own in partners.items() if own in by}
 
         marginals = {
             own: reference.marginals[name]
@@ -72,9 +74,8 @@ class Comparison:
             if name in reference.marginals
         }
         plan = plan_against(table, design, marginals)
-        counts, self._repeats = execute_with_repeats(
-            plan, table, self._profiled(), self._row_keys()
-        )
+        self._checks = checks = SampleChecks(table, design, reference, partners)
+        counts, self._repeats = execute_with_repeats(plan, table, checks.columns, checks.row_keys)
         counted = paired_with(marginals, counts, table, design)
         self._counted = {name: counted[own] for name, own in partners.items() if own in counted}
         pairs = {name: column.whole for name, column in self._counted.items()}
@@ -108,26 +109,22 @@ class Comparison:
         ungraded = reference.ungraded
         if key and key.is_identifier and screen.allows_skipping(key.name):
             ungraded.setdefault(key.name, REPEATED_KEY)
-        checked = self._checked({n: ungraded[n] for n in self._partners if n in ungraded})
-        results = [*others, *map(self._by_contents, checked)]
-        results += self._on_given_cluster()
+        results = [*others, *self._checks.of_given_cluster(self._repeats)]
         for done, name in enumerate(self._partners):
             progress.report("Comparing columns", done / len(self._partners))
-            if name not in ungraded:
-                pair = self.pair(name)
-                notes = self._notes_on_reading(name)
-                results.append(self._judge(name, pair, notes) if pair else self._retyped(name))
+            if name in ungraded:
+                results.append(self._ungraded(name, ungraded[name]))
+            elif pair := self.pair(name):
+                results.append(self._judge(name, pair, self._notes_on_reading(name)))
+            else:
+                results.append(self._checks.retyped(name))
 
-        roles = self._design.roles.cluster, self._reference.roles.cluster
-        cluster = key.name if key else next(filter(None, roles), None)
-        is_named = self._structure.is_clustered and cluster != Roles.name_of_added("cluster")
-        cluster = cluster if is_named else None
-        rows = self._design.size, self._reference.rows
         return Report(
-            correct_for_many(results, family=1),
-            *rows,
-            duplicates=self._duplicates(),
-            cluster=cluster,
+            self._corrected(results),
+            self._design.size,
+            reference.rows,
+            duplicates=self._checks.of_rows(self._repeats),
+            cluster=self._name_of_cluster(),
             notes=self._structure.notes(),
         )
 
@@ -139,9 +136,12 @@ class Comparison:
         segmentation = self._design.segmentation
         assert segmentation is not None
         names = [result.name for result in whole.compared if result.name in self._counted]
-        contents = {n: pair for n, pair in self._contents.items() if isinstance(whole[n], Compared)}
+        contents = {
+            n: one for n, one in self._contents.items() if isinstance(whole.get(n), Compared)
+        }
         by = list(shared.values())
         sizes, reference_sizes = self._segment_sizes(names, by)
+        names = [name for name in names if name not in self._of_segments]
         keys = in_order(sizes)
         counterparts = {key: segmentation.counterpart(key) for key in keys}
         baselines = {n: self._reference.segments_of(n, by) for n in names}
@@ -161,10 +161,8 @@ class Comparison:
                 pair = structure.prepare(name, counted.segment(key, baseline))
                 results.append(self._judge(name, pair, notes=[]))
             for name, content in contents.items():
-                finer = self._reference.finer_keys(content.reference.rows.sizes, by).get(
-                    counterpart
-                )
-                results.append(content.segment(key, finer).judge(name, structure))
+                finer = self._reference.finer_keys(content.reference.rows.sizes, by)
+                results.append(content.segment(key, finer.get(counterpart)).judge(name, structure))
             rows = sizes[key], reference_sizes.get(counterpart, self._reference.rows)
             report = Report(correct_for_many(results, family=len(keys)), *rows)
             groups[label_of(key)] = replace(report, against="segment" if is_matched else "whole")
@@ -184,6 +182,7 @@ class Comparison:
         results = list(whole.values())
         unmatched = sum(one.sample_rows for one in groups.values() if one.against == "whole")
         if shared and 2 * unmatched > whole.sample_rows:
+            results = [result for result in results if result.name not in self._of_segments]
             share = wording.percent(unmatched / whole.sample_rows)
             reason = f"{share} of the sample is in segments that the reference lacks"
             results.append(Checked(" and ".join(shared.values()), None, "major", reason))
@@ -202,7 +201,8 @@ class Comparison:
     def together(self, whole: Report, also: Mapping[str, str]) -> Together:
         """Rows of the compared columns, and `also` of these, given with the sample's names."""
         structure = self._structure
-        counted = (name for name in self._counted if isinstance(whole[name], Compared))
+        counted = [name for name in self._counted if name not in self._of_segments]
+        counted = [name for name in counted if isinstance(whole[name], Compared)]
         partners = {name: self._partners[name] for name in counted} | dict(also)
         sample = joint_rows(self._table, self._design, partners.values()).select(partners)
         reference = self._reference.rows_for_joint()
@@ -212,6 +212,21 @@ class Comparison:
             "auto" if structure.is_sought else "none",
             lambda name, label: label_as_shown(label, self._counted[name].whole),
         )
+
+    def _corrected(self, results: list[Result]) -> dict[str, Result]:
+        """A column that makes the segments is among them only if their mix has changed."""
+        graded = correct_for_many(results, family=1)
+        unchanged = {name for name, result in graded.items() if result.verdict not in CHANGES}
+        if hidden := self._of_segments & unchanged:
+            return correct_for_many([one for one in results if one.name not in hidden], family=1)
+        return graded
+
+    def _name_of_cluster(self) -> str | None:
+        key = self._structure.key
+        given = self._design.roles.cluster or self._reference.roles.cluster
+        name = key.name if key else given
+        is_named = self._structure.is_clustered and name != Roles.name_of_added("cluster")
+        return name if is_named else None
 
     def _arrangement(self) -> Arrangement:
         """The sample's, with the columns that were counted under the reference's names."""
@@ -236,16 +251,6 @@ class Comparison:
         finer = self._reference.finer_keys(sizes, by)
         return pair.sample.rows.sizes, {key: sum(sizes[one] for one in finer[key]) for key in finer}
 
-    def _by_contents(self, checked: Result) -> Result:
-        """The result of a column's contents, unless it has none or its checks show more."""
-        if checked.name not in self._contents:
-            return checked
-        result = self._contents[checked.name].judge(checked.name, self._structure)
-        if checked.verdict not in CHANGES or not isinstance(result, Compared):
-            return checked if checked.verdict in CHANGES else result
-        is_graver = VERDICTS.index(alone(result).verdict) > VERDICTS.index(checked.verdict)
-        return result if is_graver else checked
-
     def _judge(self, name: str, pair: HistogramPair, notes: list[str]) -> Compared | Skipped:
         is_present = pair.axis.cells.is_present
         if not (pair.sample.sums[is_present].any() or pair.reference.sums[is_present].any()):
@@ -260,67 +265,19 @@ class Comparison:
         }
         return [f"in the {side}, {note}" for side, note in found.items() if note]
 
-    def _checked(self, ungraded: Mapping[str, str]) -> Iterator[Result]:
-        """The results of the columns that are not graded, given what each is."""
-        profiles, kinds = self._reference.profiles, self._table.kinds
-        for name, what in ungraded.items():
-            profile = profiles.get(name)
-            if profile and profile.kind != kinds[self._partners[name]]:
-                is_readable = name in self._contents  # as vectors are, be they lists or text
-                yield Skipped(name, what) if is_readable else self._retyped(name)
-            elif profile and profile.uniqueness:
-                sample = self._repeats.of_columns[self._partners[name]]
-                yield check_column(name, profile.kind, what, sample, profile.uniqueness)
-            else:
-                yield Skipped(name, what)
-
-    def _on_given_cluster(self) -> list[Checked]:
-        """A key that the user has named is no column of the report, unless it is broken."""
-        name, own = self._reference.roles.cluster, self._design.roles.cluster
-        if name is None or own is None or name in self._partners:
-            return []
+    def _ungraded(self, name: str, what: str) -> Result:
+        """The result of a column's checks; or of its contents, unless the checks show more."""
+        if name not in self._contents:
+            return self._checks.of_column(name, what, self._repeats)
+        result = self._contents[name].judge(name, self._structure)
         profile = self._reference.profiles.get(name)
-        if profile is None or profile.uniqueness is None:
-            return []
-        sample = self._repeats.of_columns[own]
-        result = check_column(name, profile.kind, REPEATED_KEY, sample, profile.uniqueness)
-        return [result] if result.finding else []
-
-    def _retyped(self, name: str) -> Checked:
-        found, expected = self._table.kinds[self._partners[name]], self._reference.kinds[name]
-        reason = f"the sample holds {DESCRIPTIONS[found]}, the reference {DESCRIPTIONS[expected]}"
-        return Checked(name, expected, "major", reason)
-
-    def _duplicates(self) -> Checked | None:
-        profile = self._reference.row_profile
-        if profile is None or not self._repeats.of_rows:
-            return None
-        by = self._design.segmentation.columns if self._design.segmentation else ()
-        names = tuple(dict.fromkeys([*self._hashable_partners().values(), *by]))
-        (key,) = self._row_keys()
-        return check_rows(self._table, names, key, self._repeats.of_rows[key], profile.uniqueness)
-
-    def _hashable_partners(self) -> dict[str, str]:
-        kinds = self._table.kinds
-        return {name: own for name, own in self._partners.items() if kinds[own] not in UNHASHABLE}
-
-    def _profiled(self) -> list[str]:
-        """The sample's columns whose gaps and repeats the reference can check."""
-        partners = self._hashable_partners()
-        name, own = self._reference.roles.cluster, self._design.roles.cluster
-        if name and own:
-            partners.setdefault(name, own)
-        profiled = (partners[name] for name in self._reference.profiles if name in partners)
-        return list(dict.fromkeys(profiled))
-
-    def _row_keys(self) -> list[RowKey]:
-        """The sample's names for the columns that tell the reference's rows apart, if any do."""
-        profile, partners = self._reference.row_profile, self._hashable_partners()
-        if profile is None or self._design.roles.counts is not None:
-            return []
-        if not (profile.can_show_more and set(profile.columns) <= set(partners)):
-            return []
-        return [tuple(partners[name] for name in profile.columns)]
+        if profile and profile.kind != self._table.kinds[self._partners[name]]:
+            return result  # vectors are read alike from lists and from text
+        checked = self._checks.of_column(name, what, self._repeats)
+        if checked.verdict not in CHANGES or not isinstance(result, Compared):
+            return checked if checked.verdict in CHANGES else result
+        is_graver = VERDICTS.index(alone(result).verdict) > VERDICTS.index(checked.verdict)
+        return result if is_graver else checked
 
 
 def _with_key(

@@ -22,6 +22,7 @@ from saltus.drift.reference import Reference
 from saltus.drift.roles import RoleArgument
 from saltus.drift.sides import Sides
 from saltus.drift.structure import Structure
+from saltus.drift.tallies import require_rows
 from saltus.errors import InputError, InputTypeError, require_choice
 from saltus.inference.analysis import Analysis
 from saltus.inference.dependence import DEPENDENCE
@@ -104,6 +105,7 @@ def divergence(
     require_choice("estimator", estimator, ("corrected", "plugin"))
     require_choice("dependence", dependence, DEPENDENCE)
     roles = {"weights": weights, "counts": counts, "cluster": cluster}
+    require_rows(sample, reference, roles)
     if is_known(reference):
         if scheme is not None or given is not None:
             raise InputError("a known law is of one column, and takes neither scheme nor given")

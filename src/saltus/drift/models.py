@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from saltus.attribution.task import BACKWARDS, Task, is_known
+from saltus.attribution.task import Task, is_known
 from saltus.basics import wording
 from saltus.counting.design import Design
 from saltus.counting.row_sample import RowSample
@@ -54,14 +54,10 @@ class Model:
 
     def notes(self) -> list[str]:
         """How the target was read, where that is not plain."""
-        task, notes = self.task, []
-        if task.classes and task.classes != [0, 1]:
-            notes.append(f"in {wording.plain(task.target)}, {task.classes[1]!r} counts as 1")
-        if self.figures.get("auc", 1) < BACKWARDS:
-            notes.append(
-                "the reference's AUC is well under a half: is the score that of the other class?"
-            )
-        return notes
+        target, classes = wording.plain(self.task.target), self.task.classes
+        if classes == [1, 0]:
+            return [f"a higher prediction means that {target} is 0, so that counts as 1"]
+        return [f"in {target}, {classes[1]!r} counts as 1"] if classes and classes != [0, 1] else []
 
     def state(self) -> dict[str, Any]:
         return asdict(self)

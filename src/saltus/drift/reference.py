@@ -254,7 +254,7 @@ class Reference:
         if self.kept_rows is None:
             raise InputError(
                 "this reference holds no rows, which joint, explain and target need; fit it with "
-                "joint=True (--joint)"
+                "joint=True or explain=True (--joint, --explain)"
             )
         return self.kept_rows
 

@@ -39,8 +39,9 @@ class Structure:
         """`candidate` is the reference's likeliest key, if the sample was counted by it."""
         key = candidate
         if candidate and not candidate.is_certain and candidate.name in pairs:
-            is_category = _recurring(pairs[candidate.name]) >= RECURRING_AS_A_CATEGORY
-            key = None if is_category else candidate
+            # A measure that has moved recurs less too, so it must mostly fail to.
+            usual = RECURRING_AS_A_CATEGORY if candidate.is_identifier else _RECURRING_AS_STRATA
+            key = None if _recurring(pairs[candidate.name]) >= usual else candidate
         in_order = {name for arrangement in arrangements for name in arrangement.sorted_by}
         unshared = {name for name in in_order & pairs.keys() if not _is_shared(pairs[name])}
         unshared -= {key.name} if key else set()

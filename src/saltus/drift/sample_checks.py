@@ -1,0 +1,86 @@
+"""A sample's gaps and repeats, beside the profiles of a reference."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from saltus.counting.design import Design
+from saltus.counting.uniqueness import Repeats, RowKey
+from saltus.drift.checks import check_column, check_rows
+from saltus.drift.reference import Reference
+from saltus.drift.results import Checked, Result, Skipped
+from saltus.drift.screening import REPEATED_KEY
+from saltus.sources.columns import DESCRIPTIONS, UNHASHABLE
+from saltus.sources.table import Table
+
+
+@dataclass(frozen=True)
+class SampleChecks:
+    """It says what to measure, and makes results of the `Repeats` that are found."""
+
+    table: Table
+    design: Design
+    reference: Reference
+    #: The table's name for each of the reference's columns.
+    partners: Mapping[str, str]
+
+    @property
+    def columns(self) -> list[str]:
+        """The sample's columns that the reference has a profile of."""
+        partners = self._hashable_partners()
+        name, own = self.reference.roles.cluster, self.design.roles.cluster
+        if name and own:
+            partners.setdefault(name, own)
+        profiled = (partners[name] for name in self.reference.profiles if name in partners)
+        return list(dict.fromkeys(profiled))
+
+    @property
+    def row_keys(self) -> list[RowKey]:
+        """The sample's names for the columns that tell the reference's rows apart, if any do."""
+        profile, partners = self.reference.row_profile, self._hashable_partners()
+        if profile is None or self.design.roles.counts is not None:
+            return []
+        if not (profile.can_show_more and set(profile.columns) <= set(partners)):
+            return []
+        return [tuple(partners[name] for name in profile.columns)]
+
+    def of_column(self, name: str, what: str, repeats: Repeats) -> Result:
+        """The result of a column that is not graded, since it is `what`."""
+        profile, own = self.reference.profiles.get(name), self.partners[name]
+        if profile and profile.kind != self.table.kinds[own]:
+            return self.retyped(name)
+        if profile is None or profile.uniqueness is None:
+            return Skipped(name, what)
+        return check_column(name, profile.kind, what, repeats.of_columns[own], profile.uniqueness)
+
+    def of_given_cluster(self, repeats: Repeats) -> list[Checked]:
+        """A key that the user has named is no column of the report, unless it is broken."""
+        name, own = self.reference.roles.cluster, self.design.roles.cluster
+        if name is None or own is None or name in self.partners:
+            return []
+        profile = self.reference.profiles.get(name)
+        if profile is None or profile.uniqueness is None:
+            return []
+        sample = repeats.of_columns[own]
+        result = check_column(name, profile.kind, REPEATED_KEY, sample, profile.uniqueness)
+        return [result] if result.finding else []
+
+    def of_rows(self, repeats: Repeats) -> Checked | None:
+        """A finding of duplicate rows."""
+        profile = self.reference.row_profile
+        if profile is None or not self.row_keys:
+            return None
+        by = self.design.segmentation.columns if self.design.segmentation else ()
+        names = tuple(dict.fromkeys([*self._hashable_partners().values(), *by]))
+        (key,) = self.row_keys
+        return check_rows(self.table, names, key, repeats.of_rows[key], profile.uniqueness)
+
+    def retyped(self, name: str) -> Checked:
+        found, expected = self.table.kinds[self.partners[name]], self.reference.kinds[name]
+        reason = f"the sample holds {DESCRIPTIONS[found]}, the reference {DESCRIPTIONS[expected]}"
+        return Checked(name, expected, "major", reason)
+
+    def _hashable_partners(self) -> dict[str, str]:
+        kinds = self.table.kinds
+        return {name: own for name, own in self.partners.items() if kinds[own] not in UNHASHABLE}
