@@ -81,8 +81,11 @@ def _filter(
     innovations = np.empty(len(responses))
     precisions = np.empty(len(responses))
     gains = np.empty((len(responses), _STATE_SIZE))
-    mean = np.array([responses[0], 0.0, 0.0])
-    covariance = np.diag(PRIOR_VARIANCES)
+    mean = np.zeros(_STATE_SIZE)
+    mean[0] = responses[0]
+    covariance = np.zeros((_STATE_SIZE, _STATE_SIZE))
+    for row in range(_STATE_SIZE):
+        covariance[row, row] = PRIOR_VARIANCES[row]
     transition = np.zeros((_STATE_SIZE, _STATE_SIZE))
     scratch = np.empty((_STATE_SIZE, _STATE_SIZE))
 
