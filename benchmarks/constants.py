@@ -4,8 +4,7 @@ CONSTANTS = {
     "divergence": {
         "inference.estimate": {"_SMOOTH_COEFFICIENTS": "0"},
         "inference.ratio": {
-            "_VALUES_A_COEFFICIENT": "1", "_SIZE_PENALTY": "0",
-            "_SEARCH_PENALTY": "0",
+            "_VALUES_A_COEFFICIENT": "1", "_SIZE_PENALTY": "0", "_SEARCH_PENALTY": "0",
         },
         "inference.repeats": {"_CAP": "1e9"},
         "inference.support": {"_RISE": "1", "_MOSTLY": "1", "_LEVEL_OF_ENDS": "0", "_NEARBY": "4"},
@@ -15,7 +14,7 @@ CONSTANTS = {
     },
     "tables": {
         "inference.repeats": {"_LEVEL": "0", "_ROWS_A_GROUP": "64"},
-        "inference.effective": {"_ATOM_AMONG_REPEATS": "0", },
+        "inference.effective": {"_ATOM_AMONG_REPEATS": "0"},
         "partitions.grid": {"_MAX_TIED_VALUES": "0"},
         "inference.dependence": {"_LEVEL": "-1"},
         "inference.pooling": {"_FEWEST_EXPECTED": "0", "_SPREAD_LEVEL": "0.5"},
@@ -34,30 +33,23 @@ CONSTANTS = {
     "density": {
         "densities.smoothing": {
             "_NEUTRAL_RATIO": "1.0", "_RATIO_WINDOW": "0.1", "_ROUGHNESS_WINDOW": "1e-4",
-            "_ITERATIONS": "6",
-            "_START_WINDOW": "6", "_START_NOISE": "0.02",
-            "_BAND_ROUGHNESS": "0",
+            "_ITERATIONS": "6", "_START_WINDOW": "6", "_START_NOISE": "0.02", "_BAND_ROUGHNESS": "0",
         },
         "densities.binning": {
             "_EDGES_FACTOR": "0", "_END_BIN_COUNT": "8",
             "_MAX_WIDTH_RATIO": "1e9", "_WIDTH_GROWTH": "2.9",
         },
-        "densities.shaping": {
-            "_MAX_END_RISE": "1e9", "_TAIL_COUNT": "1e-3",
-
-        },
+        "densities.shaping": {"_MAX_END_RISE": "1e9", "_TAIL_COUNT": "1e-3"},
         "densities.prior": {"_WORTH": "0.01", "_WIDTH": "1.6", "_QUARTERS": "1e9"},
         "densities.grids": {"_TAIL_EMPHASIS": "0"},
     },
     "joint": {
         "ratios.polynomial": {
-            "_HIGHER_ORDER_LEAD": "0", "_VARIANCE_DISCOUNT": "1",
-            "_RIDGE": "1e-6",
+            "_HIGHER_ORDER_LEAD": "0", "_VARIANCE_DISCOUNT": "1", "_RIDGE": "1e-6",
             "_FALSE_DISCOVERY_RATES": "dict.fromkeys(range(4), 0.05)",
         },
         "ratios.boosting": {
-            "_MAX_ROUNDS": "0", "_BINNING_SCALE": "1.0", "_RIDGE": "1e-3",
-            "_BANDWIDTHS": "(0.1,)",
+            "_MAX_ROUNDS": "0", "_BINNING_SCALE": "1.0", "_RIDGE": "1e-3", "_BANDWIDTHS": "(0.1,)",
         },
         "ratios.crossfit": {"_RESOLVABLE": "0.5", "_MANY_COLUMNS": "1000"},
         "ratios.misfit": {"_NEIGHBOURS": "2"},
@@ -82,13 +74,13 @@ CONSTANTS = {
         "ratios.components": {"_MOST": "16"},
     },
     "leading": {
-        "attribution.leading": {"_LEFT": "0", "_MOST_SEEN": "0", },
+        "attribution.leading": {"_LEFT": "0", "_MOST_SEEN": "0"},
         "attribution.regressions": {
             "_STANDARD_ERRORS": "2", "LEAST_VARIANCE": "1e-9", "_NEIGHBOURS": "3",
         },
     },
     "impact": {
-        "attribution.expectation": {"_RIDGE": "1e9", "_OUTERMOST_ROWS": "100", },
+        "attribution.expectation": {"_RIDGE": "1e9", "_OUTERMOST_ROWS": "100"},
     },
     "monitor": {
         "monitoring.calibration": {

@@ -22,7 +22,7 @@ def flights(rng, rows=ROWS):
 
 
 def orders(rng, rows=ROWS):
-    """Whole numbers, prices, labels, flags and gaps. Nothing was profiled on it."""
+    """Whole numbers, prices, labels, flags and gaps. Reading was not profiled on it."""
 
     def labels(prefix, count):
         return pl.Series([f"{prefix} {n}" for n in range(count)])[rng.zipf(1.3, rows) % count]

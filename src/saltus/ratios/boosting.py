@@ -4,7 +4,7 @@ A projection is a set of one, two or three directions. Each round of boosting ra
 by the lack of fit that they show, and takes a smoothed Newton step of the logistic likelihood on
 one of them. Rows are binned along each direction, so a smoother is a table.
 
-Grid sizes and limits bound the time. The other numbers are chosen: see `benchmarks/ablations.py`.
+Grid sizes and limits bound the time. The other numbers are chosen: see `benchmarks/constants.py`.
 """
 
 from __future__ import annotations

@@ -4,7 +4,7 @@ A term is the product of two factors, and the factors are the constant, each fea
 normal score's centred square. Terms are added by forward selection: each round gives every unused
 term a score test, keeps the discoveries, and refits.
 
-The limits here bound the time. The other numbers are chosen: see `benchmarks/ablations.py`.
+The limits here bound the time. The other numbers are chosen: see `benchmarks/constants.py`.
 """
 
 from __future__ import annotations
