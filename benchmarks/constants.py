@@ -33,7 +33,8 @@ CONSTANTS = {
     "density": {
         "densities.smoothing": {
             "_NEUTRAL_RATIO": "1.0", "_RATIO_WINDOW": "0.1", "_ROUGHNESS_WINDOW": "1e-4",
-            "_ITERATIONS": "6", "_START_WINDOW": "6", "_START_NOISE": "0.02", "_BAND_ROUGHNESS": "0",
+            "_ITERATIONS": "6", "_START_WINDOW": "6", "_START_NOISE": "0.02",
+            "_BAND_ROUGHNESS": "0",
         },
         "densities.binning": {
             "_EDGES_FACTOR": "0", "_END_BIN_COUNT": "8",

@@ -32,7 +32,7 @@ def test_each_stage_of_long_work_tells_its_progress(rng):
     saltus.compare(table, table, by="channel")
     progress.listener.reset(token)
     assert list(heard) == ["Surveying", "Counting", "Comparing columns", "Comparing groups"]
-    assert all(0 <= min(shares) < max(shares) <= 1 for shares in heard.values())
+    assert all(0 <= min(shares) < max(shares) == 1 for shares in heard.values())
 
 
 def test_a_files_statistics_show_wide_keys(rng, tmp_path):

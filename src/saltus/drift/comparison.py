@@ -110,14 +110,14 @@ class Comparison:
         if key and key.is_identifier and screen.allows_skipping(key.name):
             ungraded.setdefault(key.name, REPEATED_KEY)
         results = [*others, *self._checks.of_given_cluster(self._repeats)]
-        for done, name in enumerate(self._partners):
-            progress.report("Comparing columns", done / len(self._partners))
+        for done, name in enumerate(self._partners, 1):
             if name in ungraded:
                 results.append(self._ungraded(name, ungraded[name]))
             elif pair := self.pair(name):
                 results.append(self._judge(name, pair, self._notes_on_reading(name)))
             else:
                 results.append(self._checks.retyped(name))
+            progress.report("Comparing columns", done / len(self._partners))
 
         return Report(
             self._corrected(results),
