@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import saltus
@@ -38,6 +38,7 @@ def assert_sound(result):
 
 @settings(max_examples=300)
 @given(PAIRS, st.sampled_from(list(MEASURES)), SCHEMES)
+@example((np.array([np.finfo(float).min]), np.zeros(1)), "kl", None)
 def test_divergence(pair, measure, scheme):
     with suppress(*[saltus.InputError] * (scheme is not None)):
         result = saltus.divergence(*pair, measure=measure, scheme=scheme)
@@ -54,6 +55,8 @@ def test_a_column_does_not_differ_from_itself(x):
 
 @settings(max_examples=40)
 @given(PAIRS)
+@example((np.array([5e-324]), np.zeros(1)))
+@example((np.zeros(1), np.array([0, np.finfo(float).min])))
 def test_compare_and_its_page(pair):
     report = saltus.compare({"a": pair[0]}, {"a": pair[1]})
     for result in report.compared:

@@ -20,7 +20,8 @@ def require_rows(sample: Any, reference: Any, roles: Mapping[str, object]) -> No
                 f"{argument} looks like value_counts(), but must be values; pass its index, and "
                 "itself in counts=. If these are the values, pass to_numpy() of it"
             )
-    if _are_shares(sample) and _are_shares(reference) and len(sample) == len(reference):
+    are_shares = _are_shares(sample) and _are_shares(reference) and len(sample) == len(reference)
+    if are_shares and not np.array_equal(sample, reference):  # equal ones give 0 either way
         raise InputError(
             "sample and reference each add up to 1, so they look like probabilities, but must be "
             "values; pass the categories, and how many rows each has in counts="

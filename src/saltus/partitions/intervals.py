@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
@@ -145,8 +146,8 @@ class Intervals(Axis):
         if not len(within):
             return None
         quantiles = within[:: len(within) // _DETAILED_CELLS + 1]
-        cuts = np.append(quantiles, [np.nextafter(within[0], -np.inf), within[-1]])
-        return Intervals(cuts, float32=self.float32)
+        just_below = math.nextafter(within[0], -math.inf)
+        return Intervals(np.append(quantiles, [just_below, within[-1]]), float32=self.float32)
 
     def scalar_lookup(self, codes: Ints) -> ScalarLookup | None:
         if self.float32:

@@ -18,6 +18,7 @@ _FENCE = 4  # in interquartile ranges beyond a quartile, past which values share
 _BULK = [0.05, 0.25, 0.75, 0.95]
 _GAP = 0.4  # of a chart's width; an emptier stretch shrinks to one bar
 _MOST_GAPS = 2
+_FINEST_STEP = 1e-300  # a narrower one could round to zero
 _DECADES = 1.5  # between the 5th and the 95th percentile, from which a scale is logarithmic
 _CHARACTERS = 38  # of ticks' labels and the spaces between them, which fit the narrowest chart
 
@@ -52,7 +53,8 @@ def of_values(values: Floats) -> Scale:
     if np.array_equal(values, np.rint(values)) and np.ptp(values) < 2 * len(values) + 4:
         values = np.arange(values[0], values[-1] + 1)
     between = values[:-1] / 2 + values[1:] / 2
-    edges = np.concatenate([[np.nextafter(values[0], -np.inf)], between, values[-1:]])
+    just_below = math.nextafter(values[0], -math.inf)
+    edges = np.concatenate([[just_below], between, values[-1:]])
     ticks = [Tick(place + 0.5, label_of(value)) for place, value in enumerate(values.tolist())]
     return Scale(edges, thinned(ticks, len(values)), "a pair of bars for each value", True)
 
@@ -72,7 +74,7 @@ def of_quantiles(quantiles: Floats, bars: int, lattice: float) -> Scale:
         return _logarithmic(quantiles, bars, lattice)
     stretches = _stretches(quantiles[1:-1], _MOST_GAPS)
     width = sum(end - start for start, end in stretches) or abs(high) or 1.0
-    step = round_up(max(width / bars, 1e-12 * abs(high), 1e-12 * abs(low)))
+    step = round_up(max(width / bars, 1e-12 * abs(high), 1e-12 * abs(low), _FINEST_STEP))
     offset = 0.0
     if lattice and abs(step / lattice - round(step / lattice)) > 1e-6:
         step = lattice * math.ceil(width / bars / lattice)
