@@ -112,11 +112,8 @@ class Reweighting:
         if self.outside > MUCH_OUTSIDE:
             below = below if math.isfinite(figure.low) else -math.inf
             above = above if math.isfinite(figure.high) else math.inf
-        mostly = (
-            self._main_feature(plain_influence, change)
-            if abs(change) > margin / CRITICAL_Z
-            else None
-        )
+        has_changed = abs(change) > margin / CRITICAL_Z
+        mostly = self._main_feature(plain_influence, change) if has_changed else None
         return Expected(change, change - margin + below, change + margin + above, mostly)
 
     def _main_feature(self, influence: Floats, change: float) -> str | None:

@@ -84,7 +84,7 @@ def _filter(
     mean = np.zeros(_STATE_SIZE)
     mean[0] = responses[0]
     covariance = np.zeros((_STATE_SIZE, _STATE_SIZE))
-    for row in range(_STATE_SIZE):
+    for row in range(_STATE_SIZE):  # `np.diag` is slow to compile
         covariance[row, row] = PRIOR_VARIANCES[row]
     transition = np.zeros((_STATE_SIZE, _STATE_SIZE))
     scratch = np.empty((_STATE_SIZE, _STATE_SIZE))

@@ -39,8 +39,7 @@ class Counts:
 
     def __getitem__(self, sets: slice | Ints | Mask | list[int]) -> Counts:
         chosen = np.arange(len(self))[sets]
-        variances = None if self.variances is None else self.variances.take(chosen, axis=1)
-        return Counts(self.values.take(chosen, axis=1), variances)
+        return self.map(lambda table: table.take(chosen, axis=1))
 
     def __len__(self) -> int:
         return int(self.values.shape[1])

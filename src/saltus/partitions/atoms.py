@@ -51,9 +51,8 @@ def find_atoms(values: Floats, counts: Floats, total: float = 0) -> Mask:
     observed = counts[tied]
     expected, typical = _predict(values, counts, tied)
     deviance = 2 * (observed * np.log(observed / expected) - observed + expected)
-    is_continuous = (
-        singletons > _UNTIED_SHARE * len(values) - _ALLOWED_TIES
-    )  # so chance makes no ties
+    # In a continuous column, chance makes no ties.
+    is_continuous = singletons > _UNTIED_SHARE * len(values) - _ALLOWED_TIES
     stands_alone = is_continuous & (typical < _MORE_THAN_ONE)
     atoms[tied] = (observed > 2 * expected) & ((deviance > _DEVIANCE) | stands_alone)
 

@@ -26,6 +26,7 @@ class _Key(NamedTuple):
     """A function that never falls, from a number to a place in the table."""
 
     centre: float
+    #: These two serve only the keys that are not for whole numbers.
     scale: float = 1.0
     shift: int = 0
     is_whole: bool = False
@@ -53,11 +54,11 @@ class Lookup:
         finite = thresholds[np.abs(thresholds) < 1e300]
         if not len(finite):
             finite = np.zeros(1)
-        # Thresholds crowd around the median or, for positive skewed data, around zero.
         median = finite[len(finite) // 2]
-        trials = [_Key.spreading(finite, centre) for centre in (median, 0.0)]
         if for_whole_numbers and np.mean(np.abs(finite - median) < _KEYS_A_SIDE / 2) > _MOSTLY:
             trials = [_Key(float(np.rint(median)), is_whole=True)]
+        else:  # thresholds crowd around the median or, for positive skewed data, around zero
+            trials = [_Key.spreading(finite, centre) for centre in (median, 0.0)]
         keyed = [(key, key(self._thresholds[:-2])) for key in trials]
         self._key, keys = min(keyed, key=lambda trial: _crowding(trial[1]))
 

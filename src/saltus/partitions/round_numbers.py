@@ -7,6 +7,8 @@ import numpy as np
 from saltus.basics.arrays import Floats
 from saltus.basics.compute import frozen, kernel
 
+_MOST_DIGITS = 16  # about as many as a double holds
+
 
 def roundest_between(stops: Floats) -> Floats:
     """The number with the fewest digits in each [stops[i], stops[i + 1])."""
@@ -19,7 +21,7 @@ def count_digits(values: Floats) -> Floats:
 
 def _roundest(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
     """The roundest number in each range, and its digits."""
-    values, digits = lows.astype(np.float64), np.full(len(lows), 16.0)
+    values, digits = lows.astype(np.float64), np.full(len(lows), float(_MOST_DIGITS))
     _fill_roundest(frozen(lows), frozen(highs), values, digits)
     return values, digits
 
@@ -32,7 +34,7 @@ def _fill_roundest(lows: Floats, highs: Floats, values: Floats, digits: Floats) 
             values[i] = digits[i] = 0.0
             continue
         top = math.floor(math.log10(max(abs(low), abs(high)))) + 1
-        for halves in range(32):
+        for halves in range(2 * _MOST_DIGITS):
             power = top - (halves + 1) // 2
             step = 5.0 if halves % 2 else 1.0
             # Dividing by an exact power of ten gives the float that the decimal stands for.

@@ -22,6 +22,7 @@ from saltus.ratios.scores import Scores
 from saltus.ratios.shift import shift_view
 
 _RESOLVABLE = 2.5  # nats; past this the overlap is too thin for a learned score to map
+_SHARE_OF_LOG_ROWS = 0.4  # n rows show no more than log(n) nats, and fall short well before that
 _SHUFFLED_ROWS = 1000
 _COLUMNS_IN_RULES = 5
 _SHARE_FOR_RULES = 0.02
@@ -96,7 +97,8 @@ class CrossFit:
     def _is_unresolved(self, ranked: list[str]) -> bool:
         """Is the change too large for these rows, among pooled labels, or beyond the learner?"""
         encoding = self._samples.encoding
-        resolvable = min(_RESOLVABLE, 0.4 * math.log(self._held_out.pooled.counts.totals.min()))
+        rows = self._held_out.pooled.counts.totals.min()
+        resolvable = min(_RESOLVABLE, _SHARE_OF_LOG_ROWS * math.log(rows))
         if encoding.pools_labels or self._held_out.value(MEASURES["kl"]) > resolvable:
             return True
         features = np.concatenate([np.flatnonzero(encoding.owners == name) for name in ranked])
