@@ -22,7 +22,7 @@ from saltus.counting.blocks import (
 from saltus.counting.segments import Key, Segmentation
 from saltus.counting.weights import checked_counts, checked_weights
 from saltus.partitions.subsample import Subsample, spread_rows
-from saltus.sources.columns import Column
+from saltus.sources.columns import Column, for_counting
 from saltus.sources.table import Batch, Table, rows_in
 
 
@@ -96,6 +96,10 @@ class Rows:
 
     def __len__(self) -> int:
         return rows_in(self.batch)
+
+    def values(self, name: str) -> Column:
+        """A column, with any numbers as an array."""
+        return for_counting(self.batch[name])
 
     @property
     def numbers(self) -> Ints:

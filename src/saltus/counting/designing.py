@@ -12,7 +12,7 @@ from saltus.counting.periods import find_period
 from saltus.counting.segments import Segmentation
 from saltus.counting.weights import MAX_COUNTED_ROWS
 from saltus.errors import InputError, InputTypeError
-from saltus.sources.columns import COUNTABLE, DESCRIPTIONS, UNHASHABLE, Column
+from saltus.sources.columns import COUNTABLE, DESCRIPTIONS, UNHASHABLE
 from saltus.sources.table import Table
 
 
@@ -60,5 +60,5 @@ class _SizesPlan:
     design: Design
     columns: Collection[str]
 
-    def summarise(self, name: str, values: Column, rows: Rows) -> list[tuple[int, int]]:
+    def summarise(self, name: str, rows: Rows) -> list[tuple[int, int]]:
         return [(rows.start, rows.size)]

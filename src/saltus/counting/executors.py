@@ -10,7 +10,6 @@ from saltus.basics.compute import BATCH_ROWS, FEW_ROWS, in_threads
 from saltus.counting.design import Design, Rows
 from saltus.sources import progress
 from saltus.sources.cluster import computed, import_dask
-from saltus.sources.columns import Column, for_counting
 from saltus.sources.table import RemotePart, Table
 
 _FAN_IN = 8
@@ -35,8 +34,8 @@ class Plan(Protocol[S_co]):
     @property
     def columns(self) -> Collection[str]: ...
 
-    def summarise(self, name: str, values: Column, rows: Rows, /) -> S_co:
-        """A summary of one column's values in these rows."""
+    def summarise(self, name: str, rows: Rows, /) -> S_co:
+        """A summary of one column in these rows."""
 
 
 def execute(plan: Plan[S], table: Table) -> dict[str, S]:
@@ -77,8 +76,7 @@ def _in_this_process(
 
     def run(task: tuple[int, str, Rows]) -> _Totals:
         number, name, rows = task
-        values = for_counting(rows.batch[name])
-        return {(number, name): plans[number].summarise(name, values, rows)}
+        return {(number, name): plans[number].summarise(name, rows)}
 
     summaries = in_threads(run, tasks()) if table.rows > FEW_ROWS else map(run, tasks())
     return add_up(summaries)

@@ -10,7 +10,7 @@ from saltus.counting.design import Design, Rows
 from saltus.counting.executors import execute
 from saltus.counting.segments import PERIODS, Period
 from saltus.errors import InputError
-from saltus.sources.columns import COUNTABLE, Column
+from saltus.sources.columns import COUNTABLE
 from saltus.sources.table import Table
 
 
@@ -57,10 +57,10 @@ class _CutPeriodsPlan:
     design: Design
     columns: Collection[str]
 
-    def summarise(self, name: str, values: Column, rows: Rows) -> list[str]:
+    def summarise(self, name: str, rows: Rows) -> list[str]:
         import polars as pl
 
-        times = pl.Series(values).unique()
+        times = pl.Series(rows.values(name)).unique()
         return [n for n, (unit, _) in PERIODS.items() if (times.dt.truncate(unit) != times).any()]
 
 
@@ -72,13 +72,13 @@ class _MisfitsPlan:
     columns: Collection[str]
     day_formats: tuple[str, ...]
 
-    def summarise(self, name: str, values: Column, rows: Rows) -> list[str]:
+    def summarise(self, name: str, rows: Rows) -> list[str]:
         import polars as pl
 
         from saltus.sources.kinds.dates import parse_times
         from saltus.sources.kinds.labels import spelled
 
-        distinct = pl.Series(values).unique(maintain_order=True)
+        distinct = pl.Series(rows.values(name)).unique(maintain_order=True)
         text = (spelled(distinct) if distinct.dtype.is_numeric() else distinct).drop_nulls()
         text = text.cast(pl.String)
         return text.filter(parse_times(text, self.day_formats).is_null()).head(1).to_list()

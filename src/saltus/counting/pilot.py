@@ -14,7 +14,7 @@ from saltus.partitions.categories import Categories, Presence
 from saltus.partitions.grid import fine_grid
 from saltus.partitions.label_sample import LabelSample
 from saltus.partitions.subsample import SUBSAMPLE_ROWS, Subsample
-from saltus.sources.columns import Column
+from saltus.sources.columns import Column, for_counting
 from saltus.sources.table import Table
 
 
@@ -32,7 +32,11 @@ class Pilot:
         subsample = rows.subsample(values, SUBSAMPLE_ROWS)
         values = rows.with_weight(values)
         if not isinstance(values, np.ndarray):
-            return cls(subsample, labels=LabelSample.of(values))
+            if not subsample.is_numeric:
+                return cls(subsample, labels=LabelSample.of(values))
+            if values.dtype.is_integer():  # whose ends are quicker to find than to convert them all
+                values = np.array([values.min(), values.max()], np.float64)
+        values = np.asarray(for_counting(values))
         if not len(values):
             return cls(subsample)
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
@@ -65,8 +69,8 @@ class PilotPlan:
     design: Design
     columns: Collection[str]
 
-    def summarise(self, name: str, values: Column, rows: Rows) -> Pilot:
-        return Pilot.of(values, rows)
+    def summarise(self, name: str, rows: Rows) -> Pilot:
+        return Pilot.of(rows.batch[name], rows)
 
 
 def run_pilots(table: Table, design: Design, names: Collection[str]) -> dict[str, Pilot]:
@@ -79,8 +83,8 @@ class _SubsamplePlan:
     columns: Collection[str]
     size: int
 
-    def summarise(self, name: str, values: Column, rows: Rows) -> Subsample:
-        return rows.subsample(values, self.size)
+    def summarise(self, name: str, rows: Rows) -> Subsample:
+        return rows.subsample(rows.batch[name], self.size)
 
 
 def draw_subsamples(

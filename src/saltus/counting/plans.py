@@ -81,8 +81,8 @@ class HistogramPlan:
     def columns(self) -> Collection[str]:
         return self.binnings.keys()
 
-    def summarise(self, name: str, values: Column, rows: Rows) -> Counted:
-        binning = self.binnings[name]
+    def summarise(self, name: str, rows: Rows) -> Counted:
+        values, binning = rows.values(name), self.binnings[name]
         located = self._locate(binning, values, rows)
         segmentation = self.design.segmentation
         segments = SegmentedHistogram.of(located, rows) if segmentation else None

@@ -161,10 +161,11 @@ class _RowsPlan:
     columns: Collection[str]
     size: int
 
-    def summarise(self, name: str, values: Column, rows: Rows) -> _Drawn:
+    def summarise(self, name: str, rows: Rows) -> _Drawn:
         chosen = rows.subsampled(self.size)
         is_first = name == next(iter(self.columns))
-        return _Drawn(Subsample.at(values, chosen), [_Places.of(rows, chosen)] if is_first else [])
+        subsample = Subsample.at(rows.batch[name], chosen)
+        return _Drawn(subsample, [_Places.of(rows, chosen)] if is_first else [])
 
 
 def _joined(pieces: Iterable[Array | None]) -> Array | None:

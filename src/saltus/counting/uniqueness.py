@@ -128,7 +128,8 @@ class _ColumnsPlan:
     columns: Collection[str]
     table_rows: int
 
-    def summarise(self, name: str, values: Column, rows: Rows) -> _Hashes:
+    def summarise(self, name: str, rows: Rows) -> _Hashes:
+        values = rows.values(name)
         is_present = ~is_missing(values)
         hashes = _Hashes.of(hashing.of_rows([values]), is_present, rows.start, self.table_rows)
         return hashes + _Hashes(days=(_whole_days(values),)) if is_present.any() else hashes
@@ -146,7 +147,7 @@ class _RowsPlan:
     def columns(self) -> Collection[str]:
         return self.key[:1]
 
-    def summarise(self, name: str, values: Column, rows: Rows) -> _Hashes:
+    def summarise(self, name: str, rows: Rows) -> _Hashes:
         hashes = hashing.of_rows(rows.batch[name] for name in self.key)
         return _Hashes.of(hashes, np.ones(len(hashes), bool), rows.start, self.table_rows)
 

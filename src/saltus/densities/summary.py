@@ -15,7 +15,6 @@ from saltus.basics.compute import frozen, kernel, map_batches
 from saltus.counting.design import Design, Rows
 from saltus.densities.sketch import Sketch
 from saltus.densities.values import checked_rows, require_within
-from saltus.sources.columns import Column
 from saltus.storage import archive
 
 # Decay stops at this total weight, so that a long run of missing values cannot erase the past.
@@ -162,8 +161,8 @@ class SummaryPlan:
     bounds: tuple[float, float]
     half_life: float | None
 
-    def summarise(self, name: str, values: Column, rows: Rows) -> Summary:
-        numbers = np.asarray(values)
+    def summarise(self, name: str, rows: Rows) -> Summary:
+        numbers = np.asarray(rows.values(name))
         require_within(numbers, self.bounds, rows.start, name if len(self.columns) > 1 else None)
         later_rows = self.design.size - rows.counted_before - rows.size
         return summarise_batch(numbers, self.half_life, rows.weights, rows.counts, later_rows)

@@ -47,9 +47,7 @@ class LineReader:
         self._separator = file.separator or ","
         self._censuses: dict[str, Census] = defaultdict(Census)
         self._absent: list[str] = []
-        # Any line that has this in it may be a new header.
-        spellings = (r"[\W_]*".join(re.findall(r"[^\W_]", name)) for name in self._watched[:3])
-        self._sign_of_header = re.compile("|".join(spellings), re.I)
+        self._sign_of_header = _cell_that_names(self._watched[:3], file.separator or SEPARATORS)
         self.header_line: str | None = None
 
     @property
@@ -185,10 +183,19 @@ class LineReader:
         return [None if v is None else str(v).encode(errors="replace").decode() for v in values]
 
     def _split(self, text: str, separator: str) -> list[str]:
-        rows, _ = split_rows(text, separator, 1, self._file)
-        if not rows:
-            raise InputError("a quote is opened and never closed")
-        return [cell.strip() for cell in rows[0].cells]
+        cells = text.split(separator)
+        if '"' in text:
+            rows, _ = split_rows(text, separator, 1, self._file)
+            if not rows:
+                raise InputError("a quote is opened and never closed")
+            cells = rows[0].cells
+        return [cell.strip() for cell in cells]
+
+
+def _cell_that_names(names: Sequence[str], separators: str) -> re.Pattern[str]:
+    """A cell that ends in one of these names, however it is spelt. Only a header may have one."""
+    spellings = (r"[\W_]*".join(re.findall(r"[^\W_]", name)) for name in names)
+    return re.compile(rf"(?:{'|'.join(spellings)})[\W_]*(?:[{re.escape(separators)}]|$)", re.I)
 
 
 @lru_cache(maxsize=64)

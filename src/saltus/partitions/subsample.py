@@ -10,7 +10,7 @@ import numpy as np
 
 from saltus.basics.arrays import Array, Ints
 from saltus.partitions.precision import Ties, join_near_ties
-from saltus.sources.columns import Column, join, kind_of, own_text
+from saltus.sources.columns import Column, for_counting, join, kind_of, own_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -40,7 +40,7 @@ class Subsample:
     @classmethod
     def at(cls, values: Column, rows: Ints) -> Subsample:
         is_all = kind_of(values) == "list" and np.array_equal(rows, np.arange(len(values)))
-        picked = values if is_all else values[rows]  # vectors are costly to copy
+        picked = values if is_all else for_counting(values[rows])  # vectors are costly to copy
         if isinstance(picked, np.ndarray) or kind_of(picked) == "list":
             return cls((picked,))
         return cls((own_text(picked),))

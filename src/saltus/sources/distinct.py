@@ -31,13 +31,13 @@ class Coded(NamedTuple):
     @classmethod
     def of(cls, labels: pl.Series) -> Coded:
         firsts, codes, counts = factorised(keys_of(labels))
-        return cls(labels.gather(firsts).cast(str), codes, counts)
+        return cls(labels[firsts].cast(str), codes, counts)
 
 
 def for_each_distinct(labels: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """`convert(labels)`, for a function that takes each string by itself."""
     coded = Coded.of(labels)
-    return convert(coded.distinct).gather(coded.codes)
+    return convert(coded.distinct).rechunk()[coded.codes]
 
 
 def keys_of(labels: pl.Series) -> Ints:

@@ -23,6 +23,7 @@ from saltus.sources.parts.values import from_objects, from_polars, values_of
 OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 _NESTED_OBJECT = re.compile(r"\{(?<=[^\n]\{)")  # an opening brace within a line
+_TEXT_VALUE = r'"(?:[^"\\]|\\.)*"\s*[,}]'
 _DECODER = json.JSONDecoder()
 
 
@@ -55,13 +56,29 @@ def _flat_lines(text: str) -> pl.DataFrame | None:
     if not text or "[" in text or _NESTED_OBJECT.search(text):
         return None
     try:
-        frame = pl.read_ndjson(text.encode(), infer_schema_length=None)
+        frame = _typed_by_first_lines(text)
+        if frame is None:
+            frame = pl.read_ndjson(text.encode(), infer_schema_length=None)
     except pl.exceptions.PolarsError:
         return None
     truths = sum(column.count() for column in frame if column.dtype == pl.Boolean)
     floats = (column.alias("").abs() for column in frame if column.dtype.is_float())
     has_rounded = any((column >= FLOAT_LIMIT).any() for column in floats)
     return frame if truths == text.count("true") + text.count("false") and not has_rounded else None
+
+
+def _typed_by_first_lines(text: str) -> pl.DataFrame | None:
+    """Several times quicker than to find types from all lines. None if later ones differ.
+
+    Polars refuses a value of another type, but passes over a new key in silence.
+    """
+    try:
+        frame = pl.read_ndjson(text.encode())
+        known_key = f'"(?:{"|".join(map(pl.escape_regex, frame.columns))})"\\s*:'
+        has_no_others = rf'\A(?:[^"]|{known_key}|{_TEXT_VALUE})*\z'
+        return frame if pl.Series([text]).str.contains(has_no_others).item() else None
+    except pl.exceptions.PolarsError:
+        return None
 
 
 def _of_records(records: list[Any], wanted: Wanted, file: File, maps: set[str]) -> Chunk:

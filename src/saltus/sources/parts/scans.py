@@ -1,15 +1,22 @@
 """Columnar files, of which each pass reads only the columns that it needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from operator import call
+from typing import cast
 
 import polars as pl
 
-from saltus.basics.compute import BATCH_ROWS
-from saltus.sources.columns import RawColumn
+from saltus.basics.compute import BATCH_ROWS, in_threads
+from saltus.basics.on_demand import OnDemand
+from saltus.sources import progress
+from saltus.sources.columns import Kind, RawColumn
 from saltus.sources.failures import reading
-from saltus.sources.kinds.census import FLOAT_LIMIT
+from saltus.sources.kinds.census import FLOAT_LIMIT, Census
+from saltus.sources.parts.dictionary import CODE_BYTES, CodedText
 from saltus.sources.parts.nested import flattened
 from saltus.sources.parts.part import Notes, Part, RawBatch
+from saltus.sources.parts.spool import Store
 from saltus.sources.parts.values import from_polars
 
 _BATCH_VALUES = 2**22
@@ -17,9 +24,10 @@ _FEWEST_BATCH_ROWS = 2**14
 
 
 class Scan(Part):
-    def __init__(self, origin: str, frame: pl.LazyFrame, owner: object = None) -> None:
-        """`owner` is whatever keeps a temporary file from being deleted."""
-        self._owner = owner
+    def __init__(self, origin: str, frame: pl.LazyFrame, store: Store | None = None) -> None:
+        """`store` has the budget for text that is kept, and any temporary copy of the file."""
+        self._store = store
+        self._coded: dict[str, CodedText] = {}
         self.origin = origin
         self.notes = Notes()
         self._frame = frame
@@ -33,11 +41,27 @@ class Scan(Part):
         self.header = list(self._specimens)
 
     def batches(self, names: Sequence[str]) -> Iterator[RawBatch]:
-        parents = list(dict.fromkeys(self._parents[name] for name in names))
-        with reading(self.origin):
-            for frame in frames_of(self._frame, parents):
-                columns = columns_of(frame)
-                yield {name: columns[name] for name in names}
+        start = 0
+        for rows, columns in self._decoded([name for name in names if name not in self._coded]):
+            yield OnDemand(names, partial(self._column, columns, slice(start, start + rows)))
+            start += rows
+
+    def census(
+        self, names: Sequence[str], expected: Mapping[str, Kind], thorough: Collection[str]
+    ) -> dict[str, Census]:
+        """Text must be read to tell what it is. If it repeats, it need not be read again."""
+        texts = {name: CodedText(self.rows) for name in names if self._may_keep(name)}
+        surveyed = 0
+        for rows, columns in self._decoded(list(texts)) if texts else ():
+            tasks = [partial(texts[name].add, cast(pl.Series, columns[name])) for name in texts]
+            list(in_threads(call, tasks))
+            surveyed += rows
+            progress.report("Surveying", surveyed / self.rows)
+        self._coded |= {name: text for name, text in texts.items() if text.is_whole}
+        censuses = {name: text.census() for name, text in texts.items()}
+        others = [name for name in names if name not in texts]
+        censuses |= super().census(others, expected, thorough)
+        return {name: censuses[name] for name in names}
 
     def specimen(self, name: str) -> RawColumn:
         return self._specimens[name]
@@ -52,6 +76,26 @@ class Scan(Part):
         with reading(self.origin):
             found = self._frame.select(columns).filter(is_wide).head(1).collect()
         return by_type if found.height else []
+
+    def _may_keep(self, name: str) -> bool:
+        is_text = getattr(self.specimen(name), "dtype", None) == pl.String
+        if not is_text or name in self._coded or self._store is None:
+            return False
+        return self._store.reserve(CODE_BYTES * self.rows)
+
+    def _decoded(self, names: Sequence[str]) -> Iterator[tuple[int, dict[str, RawColumn]]]:
+        """Each batch of the file, and its length."""
+        if not names:
+            for start in range(0, self.rows, BATCH_ROWS):
+                yield min(BATCH_ROWS, self.rows - start), {}
+            return
+        parents = list(dict.fromkeys(self._parents[name] for name in names))
+        with reading(self.origin):
+            for frame in frames_of(self._frame, parents):
+                yield frame.height, columns_of(frame)
+
+    def _column(self, decoded: RawBatch, rows: slice, name: str) -> RawColumn:
+        return self._coded[name][rows] if name in self._coded else decoded[name]
 
 
 def columns_of(frame: pl.DataFrame) -> dict[str, RawColumn]:

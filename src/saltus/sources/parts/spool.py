@@ -58,6 +58,12 @@ class Store:
         weakref.finalize(self, folder.cleanup)
         return Path(folder.name)
 
+    def reserve(self, size: int) -> bool:
+        """Take so many bytes of the budget, if they are left."""
+        has_room = self._held + size <= MEMORY_BYTES
+        self._held += size * has_room
+        return has_room
+
     def put(self, column: pl.Series) -> _Receipt:
         strings = len(column) if column.dtype == pl.String else 0
         self._held += column.estimated_size() + _VIEW_BYTES * strings
@@ -213,8 +219,8 @@ class Spool(Part):
             return Untyped(column, stored.untyped[name]) if name in stored.untyped else column
         if name not in self._meanings:
             cells = self._dictionaries[name].cells
-            return cells._replace(text=cells.text.gather(column))
+            return cells._replace(text=cells.text[column])
         meanings = self._meanings[name]
         if isinstance(meanings, np.ndarray):
             return meanings.take(column.to_numpy())
-        return meanings.gather(column)
+        return meanings[column]
