@@ -4,26 +4,41 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
+import pytest
 
 import saltus
 from benchmarks.files import orders
 from saltus.sources import progress
-from saltus.sources.parts.scans import Scan
+from saltus.sources.parts import scans, spool
 
 
-def test_against_a_fitted_reference_numbers_are_read_once(rng, tmp_path, monkeypatch):
-    table = orders(rng, 3000).with_row_index("order_id")
+@pytest.mark.parametrize("key", [pl.col("row") // 5, (pl.col("row") // 5).cast(str) + "c"])
+def test_against_a_fitted_reference_a_file_is_read_once(key, rng, tmp_path, monkeypatch):
+    table = orders(rng, 30_000).with_row_index("row").with_columns(customer_id=key)
     table.write_parquet(tmp_path / "t.parquet")
-    reference, reads, batches = saltus.Reference.fit(table), Counter(), Scan.batches
+    reference, reads, frames_of = saltus.Reference.fit(table), Counter(), scans.frames_of
 
-    def counted(self, names):
+    def counted(query, names):
         reads.update(names)
-        return batches(self, names)
+        return frames_of(query, names)
 
-    monkeypatch.setattr(Scan, "batches", counted)
-    saltus.compare(tmp_path / "t.parquet", reference)
-    # Text is first read to tell what it is.
-    assert reads == {name: 1 + (dtype == pl.String) for name, dtype in table.schema.items()}
+    monkeypatch.setattr(scans, "frames_of", counted)
+    assert saltus.compare(tmp_path / "t.parquet", reference).cluster == "customer_id"
+    assert reads == dict.fromkeys(table.columns, 1)
+
+
+@pytest.mark.parametrize("budget", [spool.MEMORY_BYTES, 700_000, 0])
+def test_text_gives_the_same_whether_it_is_kept_or_read_again(budget, rng, tmp_path, monkeypatch):
+    rows = 300_000  # more than a batch
+    table = orders(rng, rows).select("price", "country", "product")
+    # Labels that repeat at first, and then no more.
+    late = pl.Series(np.maximum(np.arange(rows) - 230_000, rng.integers(9, size=rows))).cast(str)
+    table = table.with_columns(late="l" + late, country=pl.col("country").fill_null("n/a"))
+    table.write_parquet(tmp_path / "t.parquet", row_group_size=70_001)
+    reference = saltus.Reference.fit(table[::7])
+    monkeypatch.setattr(spool, "MEMORY_BYTES", budget)
+    from_file, in_memory = (saltus.compare(x, reference) for x in (tmp_path / "t.parquet", table))
+    assert str(from_file) == str(in_memory)
 
 
 def test_each_stage_of_long_work_tells_its_progress(rng):

@@ -291,6 +291,19 @@ def test_an_odd_json_column_affects_no_other(indent, tmp_path):
         open_table(path, "table")
 
 
+@pytest.mark.parametrize(
+    "late", [{"x": 0.5}, {"x": "?"}, {"gap": 2}, {"new": None}, {"new": 'a": 1'}, {"é": "x"}]
+)
+def test_json_lines_whose_last_record_differs_read_as_an_array_does(late, tmp_path):
+    records = [{"x": i, "gap": None, "note": '"x": 1,'} for i in range(500)] + [late]
+    (lines := tmp_path / "t.jsonl").write_text("".join(json.dumps(one) + "\n" for one in records))
+    (array := tmp_path / "t.json").write_text(json.dumps(records))
+    found, expected = open_table(lines, "table"), open_table(array, "table")
+    assert (found.kinds, found.column_notes) == (expected.kinds, expected.column_notes)
+    for name in ("x", "gap"):
+        np.testing.assert_array_equal(found.whole(name), expected.whole(name))
+
+
 def test_nested_keys_that_are_ever_new_cost_no_memory(tmp_path):
     lines = (json.dumps({"x": i, "more": {f"key{i}": i}}) for i in range(6000))
     (path := tmp_path / "t.jsonl").write_text("\n".join(lines))

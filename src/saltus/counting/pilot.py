@@ -78,7 +78,7 @@ def run_pilots(table: Table, design: Design, names: Collection[str]) -> dict[str
 
 
 @dataclass(frozen=True)
-class _SubsamplePlan:
+class SubsamplePlan:
     design: Design
     columns: Collection[str]
     size: int
@@ -91,4 +91,4 @@ def draw_subsamples(
     table: Table, design: Design, names: Collection[str], size: int = SUBSAMPLE_ROWS
 ) -> dict[str, Subsample]:
     """The same rows of each of these columns; by default, those of the pilots."""
-    return execute(_SubsamplePlan(design.without_blocks(), list(names), size), table)
+    return execute(SubsamplePlan(design.without_blocks(), list(names), size), table)

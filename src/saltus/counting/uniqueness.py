@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from saltus.basics.arrays import Ints, Mask
 from saltus.counting.design import Design, Rows
-from saltus.counting.executors import Plan, S, execute_together
+from saltus.counting.executors import Plan, execute_together
 from saltus.partitions import hashing
 from saltus.partitions.subsample import spread_rows
 from saltus.sources.columns import Column, is_missing, kind_of
@@ -50,14 +50,16 @@ class Repeats(NamedTuple):
 
 
 def execute_with_repeats(
-    plan: Plan[S], table: Table, columns: Collection[str], row_keys: Collection[RowKey]
-) -> tuple[dict[str, S], Repeats]:
-    """Run a plan, and in the same pass find how these columns and the rows repeat."""
-    by_column = _ColumnsPlan(plan.design, columns, table.rows)
-    by_row = [_RowsPlan(plan.design, key, table.rows) for key in row_keys]
+    plans: Sequence[Plan[Any]], table: Table, columns: Collection[str], row_keys: Collection[RowKey]
+) -> tuple[list[dict[str, Any]], Repeats]:
+    """Run these plans, and in the same pass find how these columns and the rows repeat."""
+    design = plans[0].design
+    by_column = _ColumnsPlan(design, columns, table.rows)
+    by_row = [_RowsPlan(design, key, table.rows) for key in row_keys]
     also = [name for key in row_keys for name in key]
-    summaries, of_columns, *of_rows = execute_together([plan, by_column, *by_row], table, also)
-    return summaries, Repeats(
+    summaries = execute_together([*plans, by_column, *by_row], table, also)
+    of_columns, *of_rows = summaries[len(plans) :]
+    return summaries[: len(plans)], Repeats(
         {name: hashes.uniqueness(table.rows) for name, hashes in of_columns.items()},
         {key: _of_rows(one, table) for key, one in zip(row_keys, of_rows, strict=True)},
     )

@@ -12,7 +12,7 @@ from saltus.counting.design import Design, Roles
 from saltus.counting.histogram import Histogram
 from saltus.counting.keys import KeyColumn, is_usable
 from saltus.counting.pairs import HistogramPair, paired_with, plan_against
-from saltus.counting.pilot import draw_subsamples
+from saltus.counting.pilot import SubsamplePlan
 from saltus.counting.segments import Key, in_order, label_of
 from saltus.counting.uniqueness import execute_with_repeats
 from saltus.drift.contents import ContentPair, draw_contents
@@ -61,10 +61,9 @@ class Comparison:
         self._reference = reference
         self._partners = partners
         has_given_cluster = bool(design.roles.cluster or reference.roles.cluster)
-        candidate = None
-        if dependence == "auto" and not has_given_cluster:
-            design, candidate = _with_key(table, design, reference.key)
-        self._design = design
+        candidate = reference.key if dependence == "auto" and not has_given_cluster else None
+        own_key = _name_of_key(table, candidate)
+        keyed = replace(design, roles=replace(design.roles, cluster=own_key)) if own_key else design
         by = design.segmentation.columns if design.segmentation else ()
         self._of_segments = {name for name, own in partners.items() if own in by}
 
@@ -73,10 +72,18 @@ class Comparison:
             for name, own in partners.items()
             if name in reference.marginals
         }
-        plan = plan_against(table, design, marginals)
-        self._checks = checks = SampleChecks(table, design, reference, partners)
-        counts, self._repeats = execute_with_repeats(plan, table, checks.columns, checks.row_keys)
-        counted = paired_with(marginals, counts, table, design)
+        checks = SampleChecks(table, keyed, reference, partners)
+        of_key = SubsamplePlan(keyed, [own_key] if own_key else [], _ROWS_OF_KEY)
+        plans = plan_against(table, keyed, marginals), of_key
+        (counts, keys), self._repeats = execute_with_repeats(
+            plans, table, checks.columns, checks.row_keys
+        )
+        counted = paired_with(marginals, counts, table, keyed)
+        if own_key and is_usable(keys[own_key]):
+            design = keyed
+        elif own_key or not (candidate and candidate.is_certain):
+            candidate = None
+        self._design, self._checks = design, checks
         self._counted = {name: counted[own] for name, own in partners.items() if own in counted}
         pairs = {name: column.whole for name, column in self._counted.items()}
         arrangement = self._arrangement() if dependence == "auto" else Arrangement()
@@ -280,16 +287,10 @@ class Comparison:
         return result if is_graver else checked
 
 
-def _with_key(
-    table: Table, design: Design, key: KeyColumn | None
-) -> tuple[Design, KeyColumn | None]:
-    """The sample's design with the reference's key as its cluster, if it has that key too."""
+def _name_of_key(table: Table, key: KeyColumn | None) -> str | None:
+    """The sample's name for the reference's key, if it has that too."""
     own = match_names([key.name], table.kinds).get(key.name) if key else None
-    if own is None or table.kinds[own] not in COUNTABLE:
-        return design, key if key and key.is_certain else None
-    if not is_usable(draw_subsamples(table, design, [own], _ROWS_OF_KEY)[own]):
-        return design, None
-    return replace(design, roles=replace(design.roles, cluster=own)), key
+    return own if own is not None and table.kinds[own] in COUNTABLE else None
 
 
 def _with_weight(segments: Mapping[Key, Histogram]) -> dict[Key, int]:

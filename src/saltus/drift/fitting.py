@@ -108,7 +108,7 @@ def fit_table(
         checked = _checked(table, inspected, skipped, design, key)
         inspection = Inspection.of(table, design, inspected, checked, kept)
     plan = plan_marginals(design, kept, _segments_of_pilots(design, pilots))
-    counts, repeats = execute_with_repeats(plan, table, inspection.hashed, inspection.row_keys)
+    (counts,), repeats = execute_with_repeats([plan], table, inspection.hashed, inspection.row_keys)
     marginals = marginals_of(plan, kept, counts)
 
     subsamples = {name: pilot.subsample for name, pilot in kept.items()}
