@@ -68,3 +68,12 @@ def test_the_plug_in_estimate_takes_only_a_law_of_few_values(rng):
     assert found.value == pytest.approx(stats.entropy([7, 3], [8, 2]))
     with pytest.raises(InputError, match="needs a partition"):
         divergence(rng.normal(size=600), stats.norm(), estimator="plugin")
+
+
+def test_scipys_newer_laws_give_what_its_classic_ones_do(rng):
+    for values, newer, classic in (
+        (rng.normal(1.2, 2, 2000), 2 * stats.Normal() + 1, stats.norm(1, 2)),
+        (rng.binomial(10, 0.35, 2000), stats.Binomial(n=10, p=0.3), stats.binom(10, 0.3)),
+    ):
+        expected = saltus.divergence(values, classic).value
+        assert saltus.divergence(values, newer).value == pytest.approx(expected)

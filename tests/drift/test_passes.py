@@ -71,3 +71,11 @@ def test_a_key_with_a_gap_still_shows_duplicate_rows(rng):
     sample = table(20_000)
     report = saltus.compare(pl.concat([sample, sample[:4000]]), table(400_000))
     assert report.duplicates.verdict == "major"
+
+
+def test_a_report_says_if_it_cannot_check_for_duplicate_rows(rng):
+    table = pl.DataFrame({"x": rng.normal(size=2000), "n": rng.poisson(9, 2000)})
+    reference = saltus.Reference.fit(table)
+    assert not saltus.compare(table, reference).notes
+    (note,) = saltus.compare(table, reference, exclude="x").notes
+    assert note.startswith("duplicate rows are not checked")

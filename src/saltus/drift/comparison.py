@@ -132,7 +132,7 @@ class Comparison:
             reference.rows,
             duplicates=self._checks.of_rows(self._repeats),
             cluster=self._name_of_cluster(),
-            notes=self._structure.notes(),
+            notes=self._structure.notes() + self._checks.notes(),
         )
 
     def with_groups(self, whole: Report, shared: Mapping[str, str]) -> Report:

@@ -24,7 +24,9 @@ from saltus.ratios.features import Encoding
 from saltus.ratios.folds import are_independent, folds_of
 from saltus.ratios.joint import MIN_ROWS, joint_rows
 from saltus.ratios.learned import Learned, matched_on
+from saltus.ratios.radii import WithRadii
 from saltus.ratios.samples import TwoSamples
+from saltus.ratios.scorer import Scorer
 from saltus.ratios.settling import settled
 from saltus.ratios.trends import detrended, trends
 from saltus.sources.arguments import Values
@@ -79,7 +81,8 @@ def mutual_information(
     samples = _against_shuffles(paired, names["y"], names.get("given", []), generator)
     if given is not None:  # once y's tie to those is restored, only its tie to x still differs
         samples = matched_on(samples, names["y"] + names["given"])
-    fit = CrossFit(Learned.fit(samples), may_leave_support=False)
+    groups = [np.isin(samples.encoding.owners, names[side]) for side in "xy"]
+    fit = CrossFit(Learned.fit(samples, WithRadii(Scorer.fit, groups)), may_leave_support=False)
     result = fit.view(MEASURES["kl"], generator).result
     size, _ = result.effective_size
     result = replace(result, measure="mi", reference_size=len(paired), effective_size=(size, size))
@@ -198,9 +201,8 @@ def _with_finer_detail(
     if result.p_value >= LEVEL:
         return result
     (low, high), finest = result.interval, rungs[-1]
-    climb = max(finest.value - rungs[-2].value, 0)  # which a finer rung might repeat
-    high = max(high, finest.value + CRITICAL_Z * finest.error + climb)
-    is_climbing = rung is finest and climb > _UNRESOLVED + finest.noise
+    high = max(high, *(one.value + one.climb + CRITICAL_Z * one.error for one in rungs))
+    is_climbing = rung is finest and finest.climb > _UNRESOLVED + finest.noise
     is_thin = result.value > math.log(len(x.ranks)) / 2  # then ranks are too coarse for the cloud
     # A few rows far apart cannot vouch for all that the learner saw.
     is_vouched = is_whole and len(x.ranks) >= min(result.sample_size, pairwise.MAX_ROWS)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Protocol, TypeAlias, TypeGuard, cast
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 from scipy.special import ndtr
@@ -48,13 +48,21 @@ class Law(Protocol):
     def ppf(self, q: Any, /) -> Any: ...
 
 
-Known: TypeAlias = Law | Mapping[Any, float]
+class RandomVariable(Protocol):
+    """SciPy's newer kind of law, such as `scipy.stats.Normal()`."""
+
+    def cdf(self, x: Any, /) -> Any: ...
+    def icdf(self, p: Any, /) -> Any: ...
+
+
+Known: TypeAlias = Law | RandomVariable | Mapping[Any, float]
 
 
 def is_known(reference: object) -> TypeGuard[Known]:
     if isinstance(reference, Mapping):
         return bool(reference) and all(isinstance(share, Real) for share in reference.values())
-    return hasattr(type(reference), "ppf") and hasattr(type(reference), "rvs")
+    is_classic = hasattr(type(reference), "ppf") and hasattr(type(reference), "rvs")
+    return is_classic or hasattr(type(reference), "icdf")
 
 
 def against_known(
@@ -66,9 +74,9 @@ def against_known(
     table, design, name = _opened(sample, options, published[0] if published else None)
     subsample = draw_subsamples(table, design, [name])[name]
     numbers = subsample.numbers if subsample.is_numeric else np.zeros(0)
-    is_continuous = published is None and not hasattr(reference, "pmf")
+    is_continuous = published is None and not _is_discrete(reference)
     rounding = _rounding(numbers.astype(np.float64)) if is_continuous else None
-    axis, shares = published or _of_law(cast(Law, reference), numbers, rounding)
+    axis, shares = published or _of_law(reference, numbers, rounding)
 
     rows = _ROWS_FOR_EACH * design.size
     # Once the law is rounded, one value may have all that its cell has.
@@ -145,10 +153,16 @@ def _rounding(numbers: Floats) -> tuple[float, float] | None:
     return (step, 0.0) if step else None
 
 
-def _of_law(law: Law, numbers: Floats, rounding: tuple[float, float] | None) -> tuple[Axis, Floats]:
+def _is_discrete(law: Any) -> bool:
+    """A law of the newer kind has a `pmf` even if it is continuous."""
+    return hasattr(law, "pmf") and (hasattr(law, "ppf") or bool(np.any(law.pmf(law.median()) > 0)))
+
+
+def _of_law(law: Any, numbers: Floats, rounding: tuple[float, float] | None) -> tuple[Axis, Floats]:
     """`numbers` are some of the sample's, in order."""
+    quantile = law.ppf if hasattr(law, "ppf") else law.icdf
     try:
-        quantiles = np.asarray(law.ppf(_LEVELS), np.float64)
+        quantiles = np.asarray(quantile(_LEVELS), np.float64)
     except (TypeError, ValueError):
         quantiles = np.zeros(0)
     if quantiles.shape != _LEVELS.shape or not np.isfinite(quantiles).all():
@@ -157,10 +171,10 @@ def _of_law(law: Law, numbers: Floats, rounding: tuple[float, float] | None) -> 
             "scipy.stats.norm(0, 1)"
         )
     even = np.interp(np.linspace(0, 1, 10_000), _LEVELS, quantiles)
-    cuts = np.append(quantiles, law.ppf([0, 1]))
+    cuts = np.append(quantiles, quantile([0, 1]))
     if len(numbers) and np.ptp(quantiles.searchsorted(numbers[[0, -1]])) < _FEWEST_CELLS:
         cuts = np.append(cuts, np.linspace(numbers[0], numbers[-1], _FEWEST_CELLS))
-    if hasattr(law, "pmf"):
+    if _is_discrete(law):
         between = np.arange(quantiles[0], min(quantiles[-1], quantiles[0] + _MOST_VALUES))
         axis = Intervals(points=np.union1d(quantiles, between), round_cuts=round_cuts(even))
     elif rounding:  # each cell takes in all that would be rounded to its values
@@ -169,4 +183,6 @@ def _of_law(law: Law, numbers: Floats, rounding: tuple[float, float] | None) -> 
         axis = Intervals(origin + np.append(places - 0.5, places + 0.5) * step)
     else:
         axis = Intervals(cuts, round_cuts=round_cuts(even))
+    if _is_discrete(law) and not hasattr(law, "ppf"):  # whose cdf rises between whole numbers too
+        return axis, axis.probabilities(lambda x: law.cdf(np.floor(x)))
     return axis, axis.probabilities(law.cdf)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from saltus.basics import wording
 from saltus.counting.design import Design
 from saltus.counting.uniqueness import Repeats, RowKey
 from saltus.drift.checks import check_column, check_rows
@@ -75,6 +76,16 @@ class SampleChecks:
         names = tuple(dict.fromkeys([*self._hashable_partners().values(), *by]))
         (key,) = self.row_keys
         return check_rows(self.table, names, key, repeats.of_rows[key], profile.uniqueness)
+
+    def notes(self) -> list[str]:
+        profile = self.reference.row_profile
+        left_out = [name for name in profile.columns if name not in self.partners] if profile else []
+        if not (left_out and profile and profile.can_show_more):
+            return []
+        return [
+            f"duplicate rows are not checked, since the reference tells its rows apart by "
+            f"{wording.plain(left_out[0])}; to check them without it, fit one that lacks it too"
+        ]
 
     def retyped(self, name: str) -> Checked:
         found, expected = self.table.kinds[self.partners[name]], self.reference.kinds[name]

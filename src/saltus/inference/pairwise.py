@@ -33,6 +33,8 @@ class Rung(NamedTuple):
     #: The standard error of its difference from a steadier estimate; and its own.
     noise: float
     error: float
+    #: By how much it exceeds the same estimate from more neighbours, as a finer one might again.
+    climb: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +108,7 @@ def _of_numbers(x_ranks: Ints, y_ranks: Ints) -> list[Rung]:
         along = [np.minimum(one, radius) + np.minimum(rows - one, radius) - 0.75 for one in (x, y)]
         terms = digamma(k) + np.log((rows - 1) / np.maximum(along[0] * along[1], k * k))
         rungs.append(_rung(terms, float(polygamma(1, k))))
-    return rungs
+    return _with_climb(rungs)
 
 
 def _of_labels_and_numbers(labels: Ranked, numbers: Ranked) -> list[Rung]:
@@ -132,7 +134,7 @@ def _of_labels_and_numbers(labels: Ranked, numbers: Ranked) -> list[Rung]:
         table = _digammas(rows)
         terms = (table[rows] - table[sizes] + table[own] - table[passed])[own > 0]
         rungs.append(_rung(terms, unlike * float(polygamma(1, own[own > 0].mean()))))
-    return rungs
+    return _with_climb(rungs)
 
 
 def _of_labels(x: Ranked, y: Ranked) -> Rung:
@@ -159,6 +161,11 @@ def _rung(terms: Floats, variance: float) -> Rung:
     # Under dependence it may also err high, by up to about its standard error.
     noise = math.sqrt(variance / len(terms) + error**2 / 2)
     return Rung(float(terms.mean()), noise, error)
+
+
+def _with_climb(rungs: list[Rung]) -> list[Rung]:
+    *others, coarse, fine = rungs
+    return [*others, coarse, fine._replace(climb=max(fine.value - coarse.value, 0))]
 
 
 def _log_count(counts: Ints) -> Floats:

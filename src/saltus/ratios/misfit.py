@@ -9,7 +9,8 @@ from saltus.basics.arrays import Ints
 from saltus.partitions.subsample import spread_rows
 from saltus.ratios.learned import Learned
 
-_ROWS = 3000  # of each side
+_ROWS = 3000  # of the smaller side
+_IMBALANCE = 3  # times its rows: more of the larger would tell little
 _NEIGHBOURS = 24
 _LEVEL = 0.01
 
@@ -21,13 +22,16 @@ def has_missed_structure(learned: Learned, features: Ints) -> bool:
     samples = learned.samples
     sides = [np.flatnonzero(samples.is_sample == one) for one in (True, False)]
     sides = [side[samples.learning_weights[side] > 0] for side in sides]
-    count = min(_ROWS, *map(len, sides))
-    rows = np.concatenate([side[spread_rows(len(side), count)] for side in sides])
-    if len(rows) <= _NEIGHBOURS or not len(features):
+    fewest = min(map(len, sides))
+    if 2 * fewest <= _NEIGHBOURS or not len(features):
         return False
-    weights = [samples.learning_weights[one] for one in np.split(rows, 2)]
+    share = min(_ROWS / fewest, 1)
+    counts = [round(share * min(len(side), _IMBALANCE * fewest)) for side in sides]
+    sides = [side[spread_rows(len(side), count)] for side, count in zip(sides, counts, strict=True)]
+    rows = np.concatenate(sides)
+    weights = [samples.learning_weights[side] for side in sides]
     residuals = samples.is_sample[rows] - expit(learned.calibrated(learned.held_out[rows]))
-    residuals *= np.concatenate([one / one.mean() for one in weights])
+    residuals *= np.concatenate([one / one.sum() for one in weights])
 
     # A little noise breaks the ties among rows of labels, which would else go by their order.
     points = samples.features[np.ix_(rows, features)]
