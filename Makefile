@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint docs bench ablations
 
 demo: .venv/installed
 	$(BIN)/saltus compare examples/flights-july.parquet --against examples/flights-january.parquet
@@ -25,6 +25,9 @@ BENCH_PYTHON ?= $(shell for python in $(PYTHON) python3.13 python3.12 $$HOME/.py
 
 bench: .venv-bench/installed
 	DO_NOT_TRACK=1 .venv-bench/bin/python -m benchmarks $(ONLY)
+
+ablations: .venv/installed-dev
+	$(BIN)/python -m benchmarks.ablation $(ONLY)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

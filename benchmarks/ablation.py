@@ -1,6 +1,6 @@
 """What each chosen part of a method is worth: the same draws, with that part taken out.
 
-An ablation is an edit to one module's source, made as a fresh process imports it.
+`python -m benchmarks.ablation [SUITE ...]` runs them. An ablation is an edit to one module's source, made as a fresh process imports it.
 """
 
 import json
@@ -10,13 +10,17 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from importlib import import_module
 from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.ablations import ABLATIONS
+from benchmarks.ablations import ABLATIONS, setting
 from benchmarks.common import heading
+from benchmarks.rules import RULES
+
+TESTS = Path(__file__).parent.parent / "tests"
 
 
 class _Edited(SourceFileLoader):
@@ -39,12 +43,43 @@ class _Edited(SourceFileLoader):
 
 def measure(suite, edit=()):
     """By kind of figure and by case; nothing if the edit makes the method fail."""
-    command = [sys.executable, "-W", "ignore", "-m", "benchmarks.ablation", suite, *edit]
+    program = "import sys, benchmarks.ablation as ablation; ablation.run(*sys.argv[1:])"
+    command = [sys.executable, "-W", "ignore", "-c", program, suite, *edit]
     one_thread = dict.fromkeys(
         ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "POLARS_MAX_THREADS"], "1"
     )
     done = subprocess.run(command, capture_output=True, check=not edit, env=os.environ | one_thread)
-    return json.loads(done.stdout or "{}")
+    return json.loads(done.stdout.splitlines()[-1] if done.stdout else "{}")
+
+
+def run(suite, *edit):
+    """In this process, which must not have imported saltus yet. A suite may also be one test."""
+    if edit:
+        sys.meta_path.insert(0, _Edited(*edit))
+    if "::" in suite:
+        import pytest
+
+        figures = {"fails": pytest.main(["-qx", suite]) == pytest.ExitCode.TESTS_FAILED}
+    else:
+        figures = getattr(import_module("benchmarks.ablation_suites"), suite)()
+    print(json.dumps(figures))
+
+
+def path_of(test):
+    (path,) = (one for one in TESTS.rglob("test_*.py") if f"def test_{test}(" in one.read_text())
+    return f"{path}::test_{test}"
+
+
+def rules():
+    heading("Rules, and the test that fails without each")
+    cases = [(module, name, *one) for module in RULES for name, one in RULES[module].items()]
+
+    def line(module, name, value, test):
+        fails = measure(path_of(test), setting(module, name, value)).get("fails")
+        return f"{module}.{name} = {value}: {test if fails else 'no effect'}"
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        print(*pool.map(line, *zip(*cases, strict=True)), sep="\n", flush=True)
 
 
 def changes(kind, before, after):
@@ -79,9 +114,5 @@ def main(suites=ABLATIONS, only=""):
 
 
 if __name__ == "__main__":
-    suite, *edit = sys.argv[1:]
-    if edit:
-        sys.meta_path.insert(0, _Edited(*edit))
-    from benchmarks import ablation_suites
-
-    print(json.dumps(getattr(ablation_suites, suite)()))
+    for chosen in sys.argv[1:] or ["rules", *ABLATIONS]:
+        rules() if chosen == "rules" else main([chosen])

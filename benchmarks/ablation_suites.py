@@ -204,8 +204,6 @@ def joint():
     figures["found"]["oblique modes"] = np.mean([one.value for one in _results(_turned, 6)])
     thin = _results(lambda rng: rng.normal([[[0.03]], [[0]]], 1, (2, 1000, 60)), 10)
     figures["power"]["sixty small shifts"] = _alarms(thin)
-    few = _results(lambda rng: rng.normal([[[1.3]], [[0]]], 1, (2, 40, 4)), 40)
-    figures["covered or marked"]["far, on 40 rows"] = np.mean([is_honest(r, 3.38) for r in few])
     return figures
 
 

@@ -3,6 +3,10 @@
 from benchmarks.constants import CONSTANTS
 
 _PARTS = {
+    "information": {
+        "The radii": ("ratios.radii", "if not len(members):", "if True:"),
+        "The neighbours' climb": ("drift.information", "one.value + one.climb", "one.value"),
+    },
     "divergence": {
         "A ratio in steps": ("inference.ratio", "CELLS = 1000", "CELLS = 0"),
         "Atoms that go their own way": ("inference.ratio", "if cells.is_atom.any():", "if False:"),
@@ -65,10 +69,14 @@ _PARTS = {
 }
 
 
+def setting(module, name, value):
+    """The edit that gives a constant another value, and leaves the usual one as a comment."""
+    return module, f"\n{name} = ", f"\n{name} = {value}  # "
+
+
 def _settings(modules):
-    """Edits that give each constant its other value, and leave the usual one as a comment."""
     return {
-        f"{module}.{name} = {value}": (module, f"\n{name} = ", f"\n{name} = {value}  # ")
+        f"{module}.{name} = {value}": setting(module, name, value)
         for module, values in modules.items()
         for name, value in values.items()
     }

@@ -11,11 +11,9 @@ CONSTANTS = {
         "inference.pooling": {"_FEWEST_EXPECTED": "0"},
         "inference.regions": {"_G": "0", "_WORTH_NAMING": "0", "_SECOND_BORDER_DEVIANCE": "0"},
         "partitions.grid": {"_SCORE_STEP": "0.1"},
-        "inference.effective": {"_NEW_ATOM_G": "0"},
     },
     "tables": {
         "inference.repeats": {"_LEVEL": "0", "_ROWS_A_GROUP": "64", "_NEARBY_GROUPS": "1"},
-        "counting.pairs": {"_FEWEST_TIED_VALUES": "0"},
         "drift.structure": {"_RECURRING_AS_STRATA": "0"},
         "inference.effective": {"_ATOM_AMONG_REPEATS": "0"},
         "partitions.grid": {"_MAX_TIED_VALUES": "0"},
@@ -29,23 +27,22 @@ CONSTANTS = {
         "partitions.atoms": {
             "FEW_VALUES": "0", "_RARE": "0", "_SELDOM": "1", "FEWEST_TIES": "2", "_DEVIANCE": "4",
             "_PILE": "1", "_UNTIED_SHARE, _ALLOWED_TIES": "2, 0", "_WIDE_GAP": "1e9",
-            "_MOST_OVER_MEDIAN": "1e9", "_COMB, _COMB_REACH": "10**6, 100", "_REACH": "1",
+            "_MOST_OVER_MEDIAN": "1e9", "_COMB, _COMB_REACH": "10**6, 100", "_REACH": "2",
             "_ALIKE_WITHIN": "1",
         },
-        "densities.fitting": {"_ATOM_RATIO": "0", "_RARE_TIES": "0", "_ATOM_NEIGHBOURS": "1"},
+        "densities.fitting": {"_ATOM_RATIO": "0"},
     },
     "density": {
         "densities.smoothing": {
             "_NEUTRAL_RATIO": "1.0", "_RATIO_WINDOW": "0.1", "_ROUGHNESS_WINDOW": "1e-4",
             "_ITERATIONS": "6", "_START_WINDOW": "6", "_START_NOISE": "0.02",
-            "_BAND_ROUGHNESS": "0", "_MIN_WEIGHT": "1e-9", "_MAX_RISE": "1e9",
-            "_MAX_EMPTY_BINS": "10**6",
+            "_BAND_ROUGHNESS": "0",
         },
         "densities.binning": {
             "_EDGES_FACTOR": "0", "_EDGES_EXPONENT": "0.2", "_END_BIN_COUNT": "8",
             "_MAX_WIDTH_RATIO": "1e9", "_WIDTH_GROWTH": "2.9",
         },
-        "densities.shaping": {"_MAX_END_RISE": "1e9", "_TAIL_COUNT": "1e-3", "_MAX_TAIL_SCALE": "1e9"},
+        "densities.shaping": {"_MAX_END_RISE": "1e9", "_TAIL_COUNT": "1e-3"},
         "densities.prior": {"_WORTH": "0.01", "_WIDTH": "1.6", "_QUARTERS": "1e9"},
         "densities.grids": {"_TAIL_EMPHASIS": "0"},
     },
@@ -57,7 +54,7 @@ CONSTANTS = {
         "ratios.boosting": {
             "_MAX_ROUNDS": "0", "_BINNING_SCALE": "1.0", "_RIDGE": "1e-3", "_BANDWIDTHS": "(0.1,)",
         },
-        "ratios.crossfit": {"_RESOLVABLE": "0.5", "_SHARE_OF_LOG_ROWS": "1e9", "_MANY_COLUMNS": "1000"},
+        "ratios.crossfit": {"_RESOLVABLE": "0.5", "_MANY_COLUMNS": "1000"},
         "ratios.misfit": {"_NEIGHBOURS": "2"},
         "ratios.features": {"_LARGEST_SCORE": "2"},
         "ratios.folds": {"FOLDS": "2"},
@@ -65,6 +62,7 @@ CONSTANTS = {
     "information": {
         "inference.pairwise": {
             "_NEIGHBOURS": "(12, 12)", "_LEEWAY": "0", "_ROWS_A_CODE": "10**6", "_WIDEST_GAP": "1",
+            "_FEW_VALUES": "0",
         },
         "ratios.axes": {"_MOST_AXES": "0"},
         "ratios.misfit": {"_IMBALANCE": "1"},
@@ -83,14 +81,13 @@ CONSTANTS = {
         "ratios.components": {"_MOST": "16"},
     },
     "leading": {
-        "attribution.leading": {"_LEFT": "0", "_NEGLIGIBLE": "0", "_AS_LARGE": "1", "_MOST_SEEN": "0"},
+        "attribution.leading": {"_LEFT": "0", "_MOST_SEEN": "0"},
         "attribution.regressions": {
             "_STANDARD_ERRORS": "2", "LEAST_VARIANCE": "1e-9", "_NEIGHBOURS": "3",
         },
     },
     "impact": {
-        "attribution.expectation": {"_RIDGE": "1e9", "_OUTERMOST_ROWS": "100", "_ALLOWANCE": "0"},
-        "attribution.basis": {"_CLIPPED": "0"},
+        "attribution.expectation": {"_RIDGE": "1e9", "_OUTERMOST_ROWS": "100"},
     },
     "monitor": {
         "monitoring.calibration": {
@@ -101,11 +98,11 @@ CONSTANTS = {
     },
     "streams": {
         "monitoring.detector": {"MARGIN": "1.0", "_WIDENING, _LAG": "1e9, 1", "SPANS": "(1, 1, 1)"},
-        "monitoring.priming": {"_MARGIN_RUN_LENGTH": "100", "_RARITY": "1", "_OFF_CYCLE": "1"},
+        "monitoring.priming": {"_MARGIN_RUN_LENGTH": "100", "_OFF_CYCLE": "1"},
         "monitoring.cycles": {
             "_DITHER": "0", "_LEAST_SCALE": "1e-9", "_TRIMMED": "0", "_HEAVY": "2",
         },
-        "monitoring.seasons": {"_STEPS": "()", "_CHANCE_GAIN": "0", "_LEAST_GAIN": "0"},
-        "monitoring.waves": {"_SIGNIFICANT": "0", "_LONGER_SPANS": "(1,)"},
+        "monitoring.seasons": {"_STEPS": "()", "_CHANCE_GAIN": "0"},
+        "monitoring.waves": {"_SIGNIFICANT": "0"},
     },
 }  # fmt: skip

@@ -123,4 +123,7 @@ HELD_OUT = {
     "a thin wave": additive(stats.uniform(), lambda x: np.sin(9 * x), stats.norm(0, 0.05)),
     "120 codes": codes(120),
     "four classes, n = 200": classes([0, 1, 3, 8], 200),
+    "Student 8 + 8": student(8, 4),
+    "spiral 4 + 4": bent(sparse(4, 0.6, 0.9), spiral(0.1)),
+    "forty steps": steps(40),
 }

@@ -21,7 +21,9 @@ import pyarrow.dataset
 import pytest
 
 import saltus
-from benchmarks.ablations import ABLATIONS
+from benchmarks.ablation import path_of
+from benchmarks.ablations import ABLATIONS, setting
+from benchmarks.rules import RULES
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -105,6 +107,10 @@ def test_the_map_of_the_papers_names_real_code_and_tests():
 
 
 def test_each_ablation_edits_one_place():
-    for module, old, _ in (edit for suite in ABLATIONS.values() for edit in suite.values()):
+    edits = [edit for suite in ABLATIONS.values() for edit in suite.values()]
+    for module, rules in RULES.items():
+        edits += [setting(module, name, value) for name, (value, _) in rules.items()]
+        assert all(path_of(test) for _, test in rules.values())
+    for module, old, _ in edits:
         source = inspect.getsource(importlib.import_module(f"saltus.{module}"))
         assert source.count(old) == 1, (module, old)

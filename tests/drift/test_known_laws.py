@@ -75,5 +75,5 @@ def test_scipys_newer_laws_give_what_its_classic_ones_do(rng):
         (rng.normal(1.2, 2, 2000), 2 * stats.Normal() + 1, stats.norm(1, 2)),
         (rng.binomial(10, 0.35, 2000), stats.Binomial(n=10, p=0.3), stats.binom(10, 0.3)),
     ):
-        expected = saltus.divergence(values, classic).value
-        assert saltus.divergence(values, newer).value == pytest.approx(expected)
+        expected = divergence(values, classic).value
+        assert divergence(values, newer).value == pytest.approx(expected)

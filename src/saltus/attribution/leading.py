@@ -21,11 +21,10 @@ from saltus.ratios.samples import TwoSamples
 from saltus.ratios.scores import Scores
 
 _LEFT = 0.1  # of a column's change may remain, if it follows others
-_NEGLIGIBLE = 0.01  # of a change, beside what the best set of columns leaves
 _SEEN = float(-ndtri(LEVEL))
 _LEARNED_ROWS = 4096
 _MOST_SEEN = 0.25  # of a change; if a regression sees less, it is one of shape
-_AS_LARGE = 0.8
+_AS_LARGE = 0.8  # of the largest change, for another column to be its twin
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,7 @@ class Search:
         if not changes:
             return None
         least = min(changes, key=lambda change: change.excess)
-        enough = least.excess + _NEGLIGIBLE * alone.excess + least.noise
+        enough = least.excess + least.noise
         change = next(one for one in changes if one.excess <= enough)
         is_function = self.regressions.unexplained(name, change.given) < 2 * LEAST_VARIANCE
         if is_function and (change.z < SURE or change.excess < _LEFT * alone.excess):

@@ -24,7 +24,7 @@ from saltus.partitions.subsample import Subsample
 from saltus.sources.columns import Column
 from saltus.sources.table import MemoryTable, Table
 
-_FEWEST_TIED_VALUES = 4  # fewer are atoms
+_FEWEST_TIED_VALUES = 4  # fewer are atoms, which spares the search for repeats
 _CROWDED = 0.01  # of the rows; a chart would not show where in their cell fewer lie
 _FEWEST_CROWDED = 3
 _FEW_ROWS = 30  # among which a single one makes a bar

@@ -12,7 +12,6 @@ _SHORT_TABLE = 50  # rows; no survey is so small
 _ATOM_RATIO = 8  # among mostly single rows; no respondent outweighs every other so
 _MOST_ROWS = 1e14
 
-_IGNORED_ZIGZAGS = 3  # the largest few may be true peaks
 _CHANCE_ZIGZAG = 1.5  # the sum of zigzags that is put down to chance, per value
 _MAX_THINNED_SHARE = 0.05  # with more of the weight between knots, zigzags are not measured
 
@@ -68,5 +67,4 @@ def _zigzag(ties: Floats) -> float:
     """It comes from uneven rounding, as in converted units, and is no feature of the density."""
     changes = np.diff(ties)
     zigzags = np.maximum(-changes[:-1] * changes[1:], 0)  # positive where the direction turns
-    observed = np.sort(zigzags)[:-_IGNORED_ZIGZAGS].sum()
-    return float(observed / (_CHANCE_ZIGZAG * ties.sum() + 1))
+    return float(zigzags.sum() / (_CHANCE_ZIGZAG * ties.sum() + 1))

@@ -14,7 +14,7 @@ from saltus.sources.table import Table
 
 _FINE = 0.95  # the share of distinct values from which one column may tell rows apart
 _NEARLY_UNIQUE = 0.98
-_FEWEST_SINGLE = 0.02  # of a reference's rows, for more duplicates to be a finding
+_FEWEST_SINGLE = 0.02  # of a reference's rows, for a sample's to be worth hashing
 _LEADING_COLUMNS = 6  # which tell the rows of most tables apart, and cost less to hash than all
 
 

@@ -79,7 +79,9 @@ class SampleChecks:
 
     def notes(self) -> list[str]:
         profile = self.reference.row_profile
-        left_out = [name for name in profile.columns if name not in self.partners] if profile else []
+        left_out = (
+            [name for name in profile.columns if name not in self.partners] if profile else []
+        )
         if not (left_out and profile and profile.can_show_more):
             return []
         return [

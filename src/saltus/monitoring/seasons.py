@@ -25,7 +25,6 @@ _HARMONICS = (0, 1, 2, 4, 8, 16)
 _STEPS = (24, 48, 96, 288)  # a day, for cycles with sharp edges
 _MONDAY = 4 * DAY  # the first of 1970
 _WEEKDAYS = {"each": np.arange(7), "weekend": np.array([0, 0, 0, 0, 0, 1, 1])}
-_LEAST_GAIN = 0.002  # of the variance; a sine that explains less is under 0.07 sigma high
 _CHANCE_GAIN = 16  # rows' worth of variance, which is four standard errors of one term
 
 
@@ -80,7 +79,7 @@ def fit_seasons(calendar: Calendar, quantities: Floats) -> Seasons:
         return float(np.sum(quantities**2) + np.sum(fits[1:] * (counts * fits[1:] - 2 * sums)))
 
     cycles = []
-    least_gain = max(_LEAST_GAIN, _CHANCE_GAIN / len(quantities))
+    least_gain = _CHANCE_GAIN / len(quantities)
     for cycle in calendar.cycles:
         with serial_blas():
             curves = _curves(cycle, used_counts, used_sums - used_counts * means)

@@ -98,8 +98,10 @@ class CrossFit:
         """Is the change too large for these rows, among pooled labels, or beyond the learner?"""
         encoding = self._samples.encoding
         rows = self._held_out.pooled.counts.totals.min()
-        resolvable = min(_RESOLVABLE, _SHARE_OF_LOG_ROWS * math.log(rows))
-        if encoding.pools_labels or self._held_out.value(MEASURES["kl"]) > resolvable:
+        _, high = self._scores.view(MEASURES["kl"]).result.interval
+        may_exceed_rows = high > _SHARE_OF_LOG_ROWS * math.log(rows)
+        is_too_large = may_exceed_rows or self._held_out.value(MEASURES["kl"]) > _RESOLVABLE
+        if encoding.pools_labels or is_too_large:
             return True
         features = np.concatenate([np.flatnonzero(encoding.owners == name) for name in ranked])
         return has_missed_structure(self._learned, features[:_FEATURES_FOR_NEIGHBOURS])
