@@ -1,6 +1,7 @@
 """What each chosen part of a method is worth: the same draws, with that part taken out.
 
-`python -m benchmarks.ablation [SUITE ...]` runs them. An ablation is an edit to one module's source, made as a fresh process imports it.
+An ablation is an edit to one module's source, made as a fresh process imports it.
+`make ablations` runs them all, and `make ablations ONLY=rules` one suite.
 """
 
 import json

@@ -81,6 +81,7 @@ def _run_to_event(
     """
     past = memory[0]
     sums, increments = banks[OF_REFERENCE, SUMS], banks[OF_REFERENCE, INCREMENTS:]
+    first_level = np.int64(VALUE)  # for a constant, Numba would compile a kernel once more
     for position in range(len(symbols)):
         symbol, value, now = np.uint64(symbols[position]), values[position], raw[position]
         place = np.uint64(past["seen"] & (len(past["values"]) - 1))
@@ -98,7 +99,7 @@ def _run_to_event(
         excursion = _follow_run(now, past)
         if past["levels"] and math.isfinite(value):
             if past["waited"][VALUE] or not past["low"][VALUE] <= value <= past["high"][VALUE]:
-                excursion = max(excursion, _follow_level(VALUE, value, past))
+                excursion = max(excursion, _follow_level(first_level, value, past))
             if past["levels"] > 1:
                 excursion = max(excursion, _follow_means(value, past))
         if excursion or passed or past["changed_for"]:
@@ -161,7 +162,7 @@ def _follow_change(banks: Array, past: Record) -> int:
 
 
 @kernel
-def _add(symbol: int, bank: Array) -> bool:
+def _add(symbol: int | np.int64, bank: Array) -> bool:
     """Add one symbol to a bank's sums, and say whether any has passed its threshold."""
     sums, increments = bank[SUMS], bank[INCREMENTS + symbol]
     passed = 0
@@ -179,7 +180,8 @@ def replay(rows: int, banks: Array, past: Record) -> bool:
     banks[OF_REFERENCE, SUMS, :] = _ZERO
     has_passed = False
     for row in range(past["seen"] - rows, past["seen"]):
-        has_passed = _add(past["symbols"][row % len(past["symbols"])], banks[OF_REFERENCE])
+        symbol = np.int64(past["symbols"][row % len(past["symbols"])])
+        has_passed = _add(symbol, banks[OF_REFERENCE])
     return has_passed
 
 
@@ -310,7 +312,7 @@ def _follow_means(value: float, past: Record) -> int:
 
 
 @kernel
-def _follow_level(level: int, value: float, past: Record) -> int:
+def _follow_level(level: int | np.int64, value: float, past: Record) -> int:
     """Widen a level's range toward a value. Return its span if an excursion begins, and else 0."""
     low, high = past["low"][level], past["high"][level]
     reach = _WIDENING * (high - low) if high > low else np.inf
