@@ -20,6 +20,8 @@ LINKS = {
     "an oblique step": lambda z: (3 * (z[:, 0] + z[:, 1] > 0), 1),
     "a disc": lambda z: (3 * (z[:, 0] ** 2 + z[:, 1] ** 2 < 1.5), 1),
     "a corner": lambda z: (3 * ((z[:, 0] > 0) & (z[:, 1] > -0.3)), 1),
+    "a square": lambda z: (4 * (np.abs(z[:, :2]).max(axis=1) < 1), 1),
+    "a wavy edge": lambda z: (4 * (z[:, 1] > np.sin(3 * z[:, 0])), 1),
     "held out: a ratio": lambda z: (4 * (np.exp(z[:, 1]) / (1 + z[:, 2] ** 2) > 0.7), 1),
     "held out: a bump": lambda z: (4 * np.exp(-(z[:, 0] ** 2) - z[:, 1] ** 2), 1),
     "held out: a product": lambda z: (2 * z[:, 0] * z[:, 1], 1),

@@ -82,7 +82,10 @@ RULES = {
         "_LONGEST_SPAN": ("10", "sorted_amounts_in_the_billions_are_no_times"),
     },
     "inference.effective": {"_NEW_ATOM_G": ("-1", "repeated_rows_raise_no_false_alarms")},
-    "monitoring.cycles": {"_USUAL_GAPS": ("0", "what_is_usual_at_night_alarms_at_noon")},
+    "monitoring.cycles": {
+        "_CERTAIN": ("2", "a_closed_shop_is_no_return_to_the_reference"),
+        "_USUAL_GAPS": ("0", "what_is_usual_at_night_alarms_at_noon"),
+    },
     "monitoring.detector": {
         "_TAIL_VALUES": ("3", "each_further_change_alarms_once"),
         "_CEILING": ("np.float32(1e9)", "a_slow_return_is_seen_however_long_the_change_was"),
@@ -95,7 +98,8 @@ RULES = {
         "_LONGER_SPANS": ("(1,)", "a_small_further_rise_on_a_cycle_is_not_put_down_to_the_first")
     },
     "ratios.crossfit": {
-        "_SHARE_OF_LOG_ROWS": ("1e9", "much_information_on_few_rows_is_a_lower_bound")
+        "_FEATURES_FOR_NEIGHBOURS": ("(10,)", "a_thin_pair_given_another_column_is_a_lower_bound"),
+        "_SHARE_OF_LOG_ROWS": ("1e9", "much_information_on_few_rows_is_a_lower_bound"),
     },
     "ratios.features": {
         "_MUCH_POOLED": ("2", "many_categories_are_used_or_the_result_is_a_lower_bound"),

@@ -155,3 +155,17 @@ def test_a_moderate_shift_leaves_no_rows_outside_the_reference(rng):
     x = rng.normal([[0.5], [0]], 1, (2, 5000))
     reference = {"x": x[1], "y": x[1] + rng.normal(size=5000)}
     assert saltus.compare({"x": x[0]}, reference, target="y").impact["mean"].outside == 0
+
+
+def test_a_thin_pair_given_another_column_is_a_lower_bound(rng):
+    x, noise, z = rng.random((3, 4000))
+    assert saltus.mutual_information(x, (16 * x + noise / 10) % 1, given=z).lower_bound
+
+
+def test_a_rule_on_two_given_columns_is_no_information(rng):
+    def information():
+        z = rng.normal(size=(2000, 2))
+        x, y = 4 * (np.abs(z).max(axis=1) < 1) + rng.normal(size=(2, 2000))
+        return saltus.mutual_information(x, y, given=z).value
+
+    assert np.mean([information() for _ in range(3)]) < 0.01

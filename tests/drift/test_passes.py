@@ -9,6 +9,7 @@ import pytest
 import saltus
 from benchmarks.files import orders
 from saltus.sources import progress
+from saltus.sources.inputs import open_table
 from saltus.sources.parts import scans, spool
 
 
@@ -79,3 +80,24 @@ def test_a_report_says_if_it_cannot_check_for_duplicate_rows(rng):
     assert not saltus.compare(table, reference).notes
     (note,) = saltus.compare(table, reference, exclude="x").notes
     assert note.startswith("duplicate rows are not checked")
+
+
+def test_duplicate_rows_are_found_though_their_time_makes_the_periods(rng):
+    def table():
+        times = np.datetime64("2026-01-05", "us") + rng.integers(2 * 10**12, size=2000)
+        return pl.DataFrame({"at": times, "n": rng.poisson(9, 2000)})
+
+    sample = table()
+    for reference in (table(), saltus.Reference.fit(table())):
+        report = saltus.compare(pl.concat([sample, sample]), reference, by="at", every="week")
+        assert report.duplicates.verdict == "major"
+
+
+def test_the_labels_that_many_files_keep_share_one_budget(rng, tmp_path, monkeypatch):
+    labels = pl.Series([f"{n:0200}x" for n in range(500)])
+    for number in range(6):
+        table = pl.DataFrame({"url": labels[rng.integers(500, size=3000)]})
+        table.write_parquet(tmp_path / f"{number}.parquet")
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 300_000)
+    parts = open_table(tmp_path, "table")._parts
+    assert [len(part._coded) for part, _ in parts] == [1, 1, 0, 0, 0, 0]

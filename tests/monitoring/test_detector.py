@@ -7,6 +7,7 @@ import pytest
 from benchmarks.calibration import ar1
 from benchmarks.monitoring import CHANGES, delay_after
 from saltus import Monitor
+from saltus.basics.compute import frozen
 from saltus.monitoring import detector
 from saltus.monitoring.alternatives import alternatives
 
@@ -27,7 +28,8 @@ def test_the_bank_matches_a_plain_loop(rng):
             raised = sums > 0
             expected.append((row, detector.ALARM))
     assert len(expected) > 20
-    assert list(detector.events(*series, watcher.banks, watcher.memory)) == expected
+    is_idle = frozen(np.zeros(len(series.symbols)), bool)
+    assert list(detector.events(*series, is_idle, watcher.banks, watcher.memory)) == expected
 
 
 def test_sequential_ranks_match_a_count(rng):

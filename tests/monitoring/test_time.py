@@ -206,3 +206,19 @@ def test_real_days_in_random_order(name, orders, passes, time, data, rng):
 
 def test_the_numenta_benchmark(data):
     assert streams.nab_score(streams.nab_series(data))[0] >= 55
+
+
+@pytest.mark.parametrize("at_night", [0, np.nan])
+def test_a_closed_shop_is_no_return_to_the_reference(at_night, rng):
+    def shop(first_day, days, customers):
+        minutes = np.arange(first_day * 1440, (first_day + days) * 1440, 10)
+        is_open = np.abs(minutes % 1440 / 60 - 13.5) < 4.5
+        times = np.datetime64("2026-03-01", "ms") + minutes.astype("timedelta64[m]")
+        return {"at": times, "n": np.where(is_open, rng.poisson(customers, len(times)), at_night)}
+
+    monitor = Monitor(shop(0, 28, 50), run_length=100_000)
+    assert 1 <= len(monitor.update(shop(28, 14, 30))) <= 2
+    assert monitor.changed
+    assert not monitor.returns
+    monitor.update(shop(42, 5, 50))
+    assert not monitor.changed

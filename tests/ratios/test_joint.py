@@ -136,5 +136,6 @@ def test_many_categories_are_used_or_the_result_is_a_lower_bound(rng):
     assert mutual_information((k % 100).astype(str), k % 2).value == pytest.approx(
         np.log(2), abs=0.05
     )
-    assert mutual_information(k.astype(str), k % 2).lower_bound
+    assert mutual_information(k.astype(str), k % 2).value == pytest.approx(np.log(2), abs=0.01)
+    assert mutual_information({"k": k.astype(str), "x": rng.random(10_000)}, k % 2).lower_bound
     assert mutual_information(k[:50] * 1.0, k[:50] * 1.0).lower_bound

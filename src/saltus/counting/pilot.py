@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from saltus.partitions.label_sample import LabelSample
 from saltus.partitions.subsample import SUBSAMPLE_ROWS, Subsample
 from saltus.sources.columns import Column, for_counting
 from saltus.sources.table import Table
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True)
@@ -30,20 +34,10 @@ class Pilot:
     @classmethod
     def of(cls, values: Column, rows: Rows) -> Pilot:
         subsample = rows.subsample(values, SUBSAMPLE_ROWS)
-        values = rows.with_weight(values)
-        if not isinstance(values, np.ndarray):
-            if not subsample.is_numeric:
-                return cls(subsample, labels=LabelSample.of(values))
-            if values.dtype.is_integer():  # whose ends are quicker to find than to convert them all
-                values = np.array([values.min(), values.max()], np.float64)
-        values = np.asarray(for_counting(values))
-        if not len(values):
-            return cls(subsample)
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        if not (np.isfinite(low) and np.isfinite(high)):
-            finite = values[np.isfinite(values)]
-            low, high = finite.min(initial=np.inf), finite.max(initial=-np.inf)
-        return cls(subsample, float(low), float(high))
+        weighted = rows.with_weight(values)
+        if not subsample.is_numeric:
+            return cls(subsample, labels=LabelSample.of(cast("pl.Series", weighted)))
+        return cls(subsample, *_finite_ends(weighted))
 
     def __add__(self, other: Pilot) -> Pilot:
         labels = None
@@ -62,6 +56,20 @@ class Pilot:
             frequent = frequent.filter(counts > 1)
         names = list(dict.fromkeys([*frequent.to_list(), *self.labels.labels.sort().to_list()]))
         return Categories(names, self.labels.rate) if names else Presence()
+
+
+def _finite_ends(numbers: Column) -> tuple[float, float]:
+    if not isinstance(numbers, np.ndarray) and numbers.dtype.is_integer():
+        numbers = np.array(
+            [numbers.min(), numbers.max()], np.float64
+        )  # which spares converting all
+    values = np.asarray(for_counting(numbers))
+    if len(values):
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        if np.isfinite(low) and np.isfinite(high):
+            return float(low), float(high)
+    finite = values[np.isfinite(values)].astype(np.float64)
+    return float(finite.min(initial=np.inf)), float(finite.max(initial=-np.inf))
 
 
 @dataclass(frozen=True)

@@ -126,8 +126,13 @@ def compare(
         is_for_report=True, is_on=columns is None, declared=parsed_rules.kinds_of(partners)
     )
     of_model = model_columns(target, prediction, header_of(sides.reference))
+    names = [*partners, *sides.times_among(listed(by))]  # which may be what tells rows apart
     fitted = sides.fitted(
-        partners, screen=screen, joint=joint or explain, by=list(shared.values()), model=of_model
+        dict.fromkeys(names),
+        screen=screen,
+        joint=joint or explain,
+        by=list(shared.values()),
+        model=of_model,
     )
     are_vectors = fitted.as_vectors is not None and list(partners) == fitted.columns
     if explain or (joint and not are_vectors):

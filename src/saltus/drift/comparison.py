@@ -61,8 +61,8 @@ class Comparison:
         self._reference = reference
         self._partners = partners
         has_given_cluster = bool(design.roles.cluster or reference.roles.cluster)
-        candidate = reference.key if dependence == "auto" and not has_given_cluster else None
-        own_key = _name_of_key(table, candidate)
+        is_key_sought = dependence == "auto" and not has_given_cluster
+        candidate, own_key = _key_in(table, reference.key if is_key_sought else None)
         keyed = replace(design, roles=replace(design.roles, cluster=own_key)) if own_key else design
         by = design.segmentation.columns if design.segmentation else ()
         self._of_segments = {name for name, own in partners.items() if own in by}
@@ -79,11 +79,9 @@ class Comparison:
             plans, table, checks.columns, checks.row_keys
         )
         counted = paired_with(marginals, counts, table, keyed)
-        if own_key and is_usable(keys[own_key]):
-            design = keyed
-        elif own_key or not (candidate and candidate.is_certain):
-            candidate = None
-        self._design, self._checks = design, checks
+        if own_key and not is_usable(keys[own_key]):
+            keyed, candidate = design, None
+        self._design, self._checks = keyed, checks
         self._counted = {name: counted[own] for name, own in partners.items() if own in counted}
         pairs = {name: column.whole for name, column in self._counted.items()}
         arrangement = self._arrangement() if dependence == "auto" else Arrangement()
@@ -92,7 +90,7 @@ class Comparison:
             pairs, arrangements, candidate, has_given_cluster, dependence
         )
         is_serial = self._structure.sample.is_serial
-        self._contents = draw_contents(table, design, reference.contents, partners, is_serial)
+        self._contents = draw_contents(table, keyed, reference.contents, partners, is_serial)
 
     def view(self, name: str, measure: Measure) -> View | None:
         """The result for a column of text or lists; None for any other."""
@@ -287,10 +285,12 @@ class Comparison:
         return result if is_graver else checked
 
 
-def _name_of_key(table: Table, key: KeyColumn | None) -> str | None:
-    """The sample's name for the reference's key, if it has that too."""
+def _key_in(table: Table, key: KeyColumn | None) -> tuple[KeyColumn | None, str | None]:
+    """The reference's key and the sample's name for it. If that lacks it, it must be certain."""
     own = match_names([key.name], table.kinds).get(key.name) if key else None
-    return own if own is not None and table.kinds[own] in COUNTABLE else None
+    if own is not None and table.kinds[own] in COUNTABLE:
+        return key, own
+    return key if key and key.is_certain else None, None
 
 
 def _with_weight(segments: Mapping[Key, Histogram]) -> dict[Key, int]:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Protocol, TypeAlias, TypeGuard
+from typing import Any, Protocol, TypeAlias, TypeGuard, cast
 
 import numpy as np
 from scipy.special import ndtr
@@ -70,13 +70,15 @@ def against_known(
 ) -> HistogramPair:
     """The sample's histogram, and that of a reference whose noise is as nothing beside it."""
     options = RoleOptions.of(**{role: _of_the_sample(given) for role, given in roles.items()})
+    if hasattr(reference, "icdf"):
+        reference = _AsClassic(cast(RandomVariable, reference))
     published = _of_shares(reference) if isinstance(reference, Mapping) else None
     table, design, name = _opened(sample, options, published[0] if published else None)
     subsample = draw_subsamples(table, design, [name])[name]
     numbers = subsample.numbers if subsample.is_numeric else np.zeros(0)
     is_continuous = published is None and not _is_discrete(reference)
     rounding = _rounding(numbers.astype(np.float64)) if is_continuous else None
-    axis, shares = published or _of_law(reference, numbers, rounding)
+    axis, shares = published or _of_law(cast(Law, reference), numbers, rounding)
 
     rows = _ROWS_FOR_EACH * design.size
     # Once the law is rounded, one value may have all that its cell has.
@@ -153,16 +155,29 @@ def _rounding(numbers: Floats) -> tuple[float, float] | None:
     return (step, 0.0) if step else None
 
 
-def _is_discrete(law: Any) -> bool:
-    """A law of the newer kind has a `pmf` even if it is continuous."""
-    return hasattr(law, "pmf") and (hasattr(law, "ppf") or bool(np.any(law.pmf(law.median()) > 0)))
+class _AsClassic:
+    """A random variable with the methods of a classic law."""
+
+    def __init__(self, variable: RandomVariable) -> None:
+        self.ppf = variable.icdf
+        self._cdf = variable.cdf
+        # All of them have a `pmf`, which for some continuous ones never returns.
+        kinds = {kind.__name__ for kind in type(variable).__mro__}
+        self.is_discrete = "DiscreteDistribution" in kinds
+
+    def cdf(self, x: Floats) -> Any:
+        """That of a discrete one would rise between whole numbers too."""
+        return self._cdf(np.floor(x) if self.is_discrete else x)
 
 
-def _of_law(law: Any, numbers: Floats, rounding: tuple[float, float] | None) -> tuple[Axis, Floats]:
+def _is_discrete(law: object) -> bool:
+    return law.is_discrete if isinstance(law, _AsClassic) else hasattr(law, "pmf")
+
+
+def _of_law(law: Law, numbers: Floats, rounding: tuple[float, float] | None) -> tuple[Axis, Floats]:
     """`numbers` are some of the sample's, in order."""
-    quantile = law.ppf if hasattr(law, "ppf") else law.icdf
     try:
-        quantiles = np.asarray(quantile(_LEVELS), np.float64)
+        quantiles = np.asarray(law.ppf(_LEVELS), np.float64)
     except (TypeError, ValueError):
         quantiles = np.zeros(0)
     if quantiles.shape != _LEVELS.shape or not np.isfinite(quantiles).all():
@@ -171,7 +186,7 @@ def _of_law(law: Any, numbers: Floats, rounding: tuple[float, float] | None) -> 
             "scipy.stats.norm(0, 1)"
         )
     even = np.interp(np.linspace(0, 1, 10_000), _LEVELS, quantiles)
-    cuts = np.append(quantiles, quantile([0, 1]))
+    cuts = np.append(quantiles, law.ppf([0, 1]))
     if len(numbers) and np.ptp(quantiles.searchsorted(numbers[[0, -1]])) < _FEWEST_CELLS:
         cuts = np.append(cuts, np.linspace(numbers[0], numbers[-1], _FEWEST_CELLS))
     if _is_discrete(law):
@@ -183,6 +198,4 @@ def _of_law(law: Any, numbers: Floats, rounding: tuple[float, float] | None) -> 
         axis = Intervals(origin + np.append(places - 0.5, places + 0.5) * step)
     else:
         axis = Intervals(cuts, round_cuts=round_cuts(even))
-    if _is_discrete(law) and not hasattr(law, "ppf"):  # whose cdf rises between whole numbers too
-        return axis, axis.probabilities(lambda x: law.cdf(np.floor(x)))
     return axis, axis.probabilities(law.cdf)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from saltus.basics import wording
@@ -13,6 +13,7 @@ from saltus.drift.reference import Reference
 from saltus.drift.results import Checked, Result, Skipped
 from saltus.drift.screening import REPEATED_KEY
 from saltus.sources.columns import DESCRIPTIONS, UNHASHABLE
+from saltus.sources.names import match_names
 from saltus.sources.table import Table
 
 
@@ -39,12 +40,10 @@ class SampleChecks:
     @property
     def row_keys(self) -> list[RowKey]:
         """The sample's names for the columns that tell the reference's rows apart, if any do."""
-        profile, partners = self.reference.row_profile, self._hashable_partners()
-        if profile is None or self.design.roles.counts is not None:
+        partners, telling = self._for_rows(), self._telling_columns()
+        if not (telling and partners.keys() >= set(telling)):
             return []
-        if not (profile.can_show_more and set(profile.columns) <= set(partners)):
-            return []
-        return [tuple(partners[name] for name in profile.columns)]
+        return [tuple(partners[name] for name in telling)]
 
     def of_column(self, name: str, what: str, repeats: Repeats) -> Result:
         """The result of a column that is not graded, since it is `what`."""
@@ -72,17 +71,15 @@ class SampleChecks:
         profile = self.reference.row_profile
         if profile is None or not self.row_keys:
             return None
-        by = self.design.segmentation.columns if self.design.segmentation else ()
-        names = tuple(dict.fromkeys([*self._hashable_partners().values(), *by]))
+        names = tuple(dict.fromkeys([*self._for_rows().values(), *self._of_segments()]))
         (key,) = self.row_keys
         return check_rows(self.table, names, key, repeats.of_rows[key], profile.uniqueness)
 
     def notes(self) -> list[str]:
-        profile = self.reference.row_profile
-        left_out = (
-            [name for name in profile.columns if name not in self.partners] if profile else []
-        )
-        if not (left_out and profile and profile.can_show_more):
+        """Whether the user has left out a column that the check on duplicate rows needs."""
+        offered = match_names(self._telling_columns(), self.table.kinds)
+        left_out = [name for name in offered if name not in {**self.partners, **self._for_rows()}]
+        if not left_out:
             return []
         return [
             f"duplicate rows are not checked, since the reference tells its rows apart by "
@@ -97,3 +94,17 @@ class SampleChecks:
     def _hashable_partners(self) -> dict[str, str]:
         kinds = self.table.kinds
         return {name: own for name, own in self.partners.items() if kinds[own] not in UNHASHABLE}
+
+    def _telling_columns(self) -> list[str]:
+        """Those that tell the reference's rows apart, if rows are to be checked."""
+        profile = self.reference.row_profile
+        is_checked = profile and profile.can_show_more and self.design.roles.counts is None
+        return profile.columns if profile and is_checked else []
+
+    def _for_rows(self) -> dict[str, str]:
+        """The columns in which rows may differ. A time that makes the periods has no partner."""
+        of_segments = match_names(self._telling_columns(), self._of_segments())
+        return self._hashable_partners() | of_segments
+
+    def _of_segments(self) -> Sequence[str]:
+        return self.design.segmentation.columns if self.design.segmentation else ()

@@ -9,6 +9,7 @@ from saltus.counting.design import Roles
 from saltus.drift.fitting import Screen
 from saltus.drift.reference import Reference
 from saltus.drift.roles import RoleOptions
+from saltus.sources.names import match_names
 from saltus.sources.table import Table
 
 
@@ -40,6 +41,11 @@ class Sides:
         reference = self.reference
         offered = reference.columns if isinstance(reference, Reference) else reference.kinds
         return _without_roles(offered, self.reference_roles, named)
+
+    def times_among(self, names: Collection[str]) -> list[str]:
+        """The reference's timestamps that have these names."""
+        kinds = self.reference.kinds
+        return [own for own in match_names(names, kinds).values() if kinds[own] == "timestamp"]
 
     def fitted(
         self,

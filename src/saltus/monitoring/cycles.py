@@ -10,7 +10,7 @@ import numpy as np
 from saltus.basics.arrays import Floats, Ints, Mask
 from saltus.monitoring.seasons import SLOTS, Calendar, fit_seasons
 from saltus.partitions import hashing
-from saltus.sources.columns import Column
+from saltus.sources.columns import Column, is_missing
 from saltus.storage.archive import require
 
 _FEW_VALUES = 32
@@ -20,6 +20,7 @@ _TRIMMED = 0.001  # at each end, so that a sentinel bends no curve
 _DITHER = 0.5  # of the mean residual: about two symbols, and 1% more variance
 _LEAST_SCALE = 0.1  # of the mean scale, lest a quiet hour's noise be blown up
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)  # the step of SplitMix64
+_CERTAIN = 0.9  # a value with this share at an hour tells next to nothing then
 _USUAL_GAPS = 0.25  # their share at an hour, from which they are no news then
 
 
@@ -60,6 +61,9 @@ class LevelCycle:
     def adjust(self, values: Column, slots: Ints, first_row: int) -> Column:
         residuals = (np.asarray(values) - self.levels[slots]) / self.scales[slots]
         return self._dithered(residuals, first_row)
+
+    def is_idle(self, values: Column, slots: Ints) -> Mask:
+        return np.zeros(len(slots), bool)
 
     def _dithered(self, residuals: Floats, first_row: int) -> Floats:
         lots = _lots(first_row + np.arange(len(residuals)))
@@ -103,6 +107,13 @@ class ShareCycle:
         rows = np.flatnonzero(places >= 0)
         low, high = (self.reached[slots[rows], places[rows] + end] for end in (0, 1))
         return self._redrawn(values, rows, low, high, first_row)
+
+    def is_idle(self, values: Column, slots: Ints) -> Mask:
+        """Which values are all but certain at their hour, though not on the whole."""
+        places = _places(values, self.values)
+        shares = self.reached[slots, places + 1] - self.reached[slots, places]
+        is_minor = np.diff(self.overall) <= _CERTAIN
+        return np.asarray((places >= 0) & (shares > _CERTAIN) & is_minor[places])
 
     def _redrawn(
         self, values: Column, rows: Ints, low: Floats, high: Floats, first_row: int
@@ -150,6 +161,9 @@ class GapCycle:
         levels = np.linspace(0, 1, len(self.quantiles))
         filled[rows] = np.interp(_lots(first_row + rows), levels, self.quantiles)
         return filled
+
+    def is_idle(self, values: Column, slots: Ints) -> Mask:
+        return np.asarray(is_missing(values) & self.is_usual[slots])
 
 
 Cycle: TypeAlias = LevelCycle | ShareCycle | GapCycle

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from saltus.basics.arrays import Array, Floats, Ints
+from saltus.basics.arrays import Array, Floats, Ints, Mask
 from saltus.basics.compute import kernel
 
 Record: TypeAlias = Any
@@ -46,15 +46,17 @@ _PRIME = 2**31 - 1
 
 
 def events(
-    symbols: Ints, values: Floats, raw: Floats, banks: Array, memory: Array
+    symbols: Ints, values: Floats, raw: Floats, is_idle: Mask, banks: Array, memory: Array
 ) -> Iterator[tuple[int, int]]:
     """Each event's position and kind, with the memory as it stands at that event.
 
-    `raw` are the values before any cycle was taken out of them.
+    `raw` are the values before any cycle was taken out of them. `is_idle` marks those that the
+    hour alone settles, such as a closed shop's zeros.
     """
     start = 0
     while True:
-        taken, event = _run_to_event(symbols[start:], values[start:], raw[start:], banks, memory)
+        rest = symbols[start:], values[start:], raw[start:], is_idle[start:]
+        taken, event = _run_to_event(*rest, banks, memory)
         if event == NO_EVENT:
             return
         start += taken
@@ -64,7 +66,7 @@ def events(
 @kernel
 def step(symbol: int, value: float, banks: Array, memory: Array) -> int:
     """Take one value, and return the event that it causes."""
-    return _run_to_event((symbol,), (value,), (value,), banks, memory)[1]
+    return _run_to_event((symbol,), (value,), (value,), (False,), banks, memory)[1]
 
 
 @kernel
@@ -72,6 +74,7 @@ def _run_to_event(
     symbols: Ints | tuple[int],
     values: Floats | tuple[float],
     raw: Floats | tuple[float],
+    is_idle: Mask | tuple[bool],
     banks: Array,
     memory: Array,
 ) -> tuple[int, int]:
@@ -84,6 +87,11 @@ def _run_to_event(
     first_level = np.int64(VALUE)  # for a constant, Numba would compile a kernel once more
     for position in range(len(symbols)):
         symbol, value, now = np.uint64(symbols[position]), values[position], raw[position]
+        if past["changed_for"] and is_idle[position]:
+            # It tells nothing, so it must not pass for a return: a row since the alarm stands in.
+            back = 1 + int(_lot(past["seen"]) * min(past["changed_for"], POOL))
+            earlier = (past["seen"] - back) % len(past["values"])
+            symbol, value = np.uint64(past["symbols"][earlier]), past["values"][earlier]
         place = np.uint64(past["seen"] & (len(past["values"]) - 1))
         past["values"][place] = value
         past["symbols"][place] = symbol

@@ -184,7 +184,7 @@ class LineReader:
 
     def _split(self, text: str, separator: str) -> list[str]:
         cells = text.split(separator)
-        if '"' in text:
+        if '"' in text or separator == " ":  # spaces in a row are one separator
             rows, _ = split_rows(text, separator, 1, self._file)
             if not rows:
                 raise InputError("a quote is opened and never closed")

@@ -93,7 +93,8 @@ class Panel:
         for watcher in self.watchers:
             values, on_cycle = batch[watcher.name], None
             if slots is not None and watcher.name in self.cycles:
-                on_cycle = OnCycle(values, slots, self._waves[watcher.name])
+                idle = [cycle.is_idle(values, slots) for cycle in self.cycles[watcher.name]]
+                on_cycle = OnCycle(values, slots, self._waves[watcher.name], np.any(idle, axis=0))
                 for cycle in self.cycles[watcher.name]:
                     values = cycle.adjust(values, slots, index)
             if self.relations:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from saltus.basics.arrays import Array, Floats, Ints
+from saltus.basics.arrays import Array, Floats, Ints, Mask
 from saltus.basics.compute import frozen
 from saltus.counting.marginals import Marginal
 from saltus.drift.limits import Limits
@@ -38,9 +38,10 @@ class OnCycle(NamedTuple):
     raw: Column
     slots: Ints
     waves: Floats
+    is_idle: Mask
 
     def after(self, rows: int) -> OnCycle:
-        return OnCycle(self.raw[rows:], self.slots[rows:], self.waves)
+        return OnCycle(self.raw[rows:], self.slots[rows:], self.waves, self.is_idle[rows:])
 
 
 class Watcher:
@@ -90,7 +91,8 @@ class Watcher:
 
         reports: list[Alarm | Return] = []
         series, kept = self._series(column, cycle.raw if cycle else None), 0
-        for position, event in detector.events(*series, self.banks, self.memory):
+        is_idle = frozen(cycle.is_idle if cycle else np.zeros(len(column), bool), bool)
+        for position, event in detector.events(*series, is_idle, self.banks, self.memory):
             keep(slice(kept, position + 1))
             kept = position + 1
             if event == detector.ALARM and cycle and self._carries_on(cycle.waves):

@@ -26,7 +26,7 @@ _SHARE_OF_LOG_ROWS = 0.4  # n rows show no more than log(n) nats, and fall short
 _SHUFFLED_ROWS = 1000
 _COLUMNS_IN_RULES = 5
 _SHARE_FOR_RULES = 0.02
-_FEATURES_FOR_NEIGHBOURS = 10
+_FEATURES_FOR_NEIGHBOURS = (2, 10)
 _MANY_COLUMNS = 16
 _WEIGHTS = (0.2, 0.8)  # the shares of the level: the learned ratio's, and the shift's
 
@@ -104,7 +104,9 @@ class CrossFit:
         if encoding.pools_labels or is_too_large:
             return True
         features = np.concatenate([np.flatnonzero(encoding.owners == name) for name in ranked])
-        return has_missed_structure(self._learned, features[:_FEATURES_FOR_NEIGHBOURS])
+        # Fine detail shows only among few features, where neighbours are near.
+        counts = sorted({min(count, len(features)) for count in _FEATURES_FOR_NEIGHBOURS})
+        return any(has_missed_structure(self._learned, features[:count]) for count in counts)
 
     def _shares(self, rng: np.random.Generator) -> dict[str, float]:
         """How much shuffling each column moves the scores, the largest first."""

@@ -12,14 +12,14 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 from scipy.special import expit
 
-from saltus.basics.arrays import Array, Floats, Ints
+from saltus.basics.arrays import Array, Floats, Ints, Mask
 from saltus.basics.compute import serial_blas
 from saltus.partitions.subsample import Subsample, spread_rows
 from saltus.ratios.features import Encoding
 from saltus.sources.columns import Column
 
 _KNOTS = np.linspace(-2.5, 2.5, 15)  # of each given column's spline, in normal scores
-_MOST_STEPS = 6
+_MOST_STEPS = 16
 _STEP_GAIN = 16  # in residual variances: four standard errors, as the best of many cuts is taken
 _MOST_EVALUATIONS = 40  # a sharp edge only ever steepens, so its search needs an end
 _SLOPE_AT_FIRST = 4  # of a curved step's log odds, for a standard deviation of the trend
@@ -92,43 +92,56 @@ def _regression(terms: Floats, scores: Array, values: Floats) -> Floats:
         return trend, float(np.sum((values - trend)[rows] ** 2))
 
     trend, error = fitted(terms)
+    boxes = [np.ones(len(values), bool)]
     for _ in range(_MOST_STEPS if len(scores) else 0):
-        step = _likeliest_step(scores, terms, trend, rows, (values - trend)[rows])
-        terms = np.column_stack([terms, step])
-        with_step, less = fitted(terms)
-        if (error - less) * len(rows) <= _STEP_GAIN * less:
+        residuals = (values - trend)[rows]
+        halves = _likeliest_halves(boxes, scores, rows, residuals)
+        steps: list[Array] = [np.column_stack(halves)]
+        if 1 < len(scores) <= _MOST_DIMENSIONS:
+            steps.append(_curved_step(scores, terms, trend, rows, residuals))
+        trials = [fitted(np.column_stack([terms, step])) for step in steps]
+        best = int(np.argmin([less for _, less in trials]))
+        if (error - trials[best][1]) * len(rows) <= _STEP_GAIN * trials[best][1]:
             break
-        trend, error = with_step, less
+        (trend, error), terms = trials[best], np.column_stack([terms, steps[best]])
+        boxes += halves if best == 0 else []
     return trend
 
 
-def _likeliest_step(
-    scores: Array, terms: Floats, trend: Floats, rows: Ints, residuals: Floats
-) -> Floats:
-    """A step at the cut where the residuals' running sum is furthest from zero.
+def _likeliest_halves(
+    boxes: list[Mask], scores: Array, rows: Ints, residuals: Floats
+) -> list[Mask]:
+    """The two sides of the best cut of any box along any column, as in Friedman's (1991) MARS."""
+    cuts = [
+        (*_likeliest_cut(score[rows][box[rows]], residuals[box[rows]]), box, score)
+        for box in boxes
+        for score in scores
+    ]
+    _, cut, box, score = max(cuts, key=lambda one: one[0])
+    return [box & (score > cut), box & (score <= cut)]
 
-    The cut is of one given column, or of the trend itself: then the edge runs across several.
-    """
-    indexes = np.vstack([scores, trend]) if 1 < len(scores) <= _MOST_DIMENSIONS else scores
-    order = np.argsort(indexes[:, rows], axis=1)
-    sums = np.abs(residuals[order].cumsum(axis=1))
-    index, place = np.unravel_index(sums.argmax(), sums.shape)
-    above_cut = indexes[index] - indexes[index, rows[order[index, place]]]
-    if index < len(scores):
-        return np.asarray(above_cut > 0, np.float64)
-    return _curved_step(scores, terms, above_cut / (above_cut.std() or 1), rows, residuals)
+
+def _likeliest_cut(index: Array, residuals: Floats) -> tuple[float, float]:
+    """How far the residuals' running sum strays, over the root of their number; and where."""
+    if not len(index):
+        return 0.0, 0.0
+    order = np.argsort(index)
+    sums = np.abs(np.cumsum(residuals[order] - residuals.mean()))
+    return float(sums.max() / np.sqrt(len(sums))), float(index[order[sums.argmax()]])
 
 
 def _curved_step(
-    scores: Array, terms: Floats, start: Floats, rows: Ints, residuals: Floats
+    scores: Array, terms: Floats, trend: Floats, rows: Ints, residuals: Floats
 ) -> Floats:
     """The logistic function of a quadratic in the scores that adds most to the other terms.
 
-    The search begins from the quadratic nearest to `start`, and steepens it as the data demand.
+    The search begins from the likeliest cut of the trend itself, and steepens as the data demand.
     """
     from scipy.linalg import orth
     from scipy.optimize import least_squares
 
+    _, cut = _likeliest_cut(trend[rows], residuals)
+    start = (trend - cut) / (trend.std() or 1)
     factors = [np.ones(len(start)), *scores]
     basis = np.column_stack([a * b for a, b in combinations_with_replacement(factors, 2)])
     known, of_rows = orth(terms[rows], 1e-8), basis[rows]

@@ -175,12 +175,13 @@ def _pieces(data: DataFile) -> list[DataFile]:
     """A long columnar file is several parts, and any other is one."""
     from saltus.sources.files.opening import scan
     from saltus.sources.parts.scans import Scan
+    from saltus.sources.parts.spool import Store
 
     path = os.fspath(data.file.path)
     if not is_remote(path):
         data = replace(data, file=replace(data.file, path=Path(path).resolve()))
     query = scan(path, data.file)
-    rows = 0 if query is None else Scan(str(data.file), query).rows
+    rows = 0 if query is None else Scan(str(data.file), query, Store()).rows
     return [replace(data, rows=(at, _PART_ROWS)) for at in range(0, rows, _PART_ROWS)] or [data]
 
 

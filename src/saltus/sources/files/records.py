@@ -74,8 +74,9 @@ def _typed_by_first_lines(text: str) -> pl.DataFrame | None:
     """
     try:
         frame = pl.read_ndjson(text.encode())
-        known_key = f'"(?:{"|".join(map(pl.escape_regex, frame.columns))})"\\s*:'
-        has_no_others = rf'\A(?:[^"]|{known_key}|{_TEXT_VALUE})*\z'
+        known_keys = (rf'"{pl.escape_regex(key)}"\s*:' for key in frame.columns)
+        pieces = "|".join(['[^"]', _TEXT_VALUE, *known_keys])
+        has_no_others = rf"\A(?:{pieces})*\z"
         return frame if pl.Series([text]).str.contains(has_no_others).item() else None
     except pl.exceptions.PolarsError:
         return None

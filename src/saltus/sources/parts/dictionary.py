@@ -14,6 +14,7 @@ from saltus.sources.kinds.surveying_text import census_of_text, survey_cells
 
 CODE_BYTES = 2
 _MOST_CELLS = 256**CODE_BYTES
+_BYTES_A_CELL = 32  # beside its text: a view of that, a key and a count
 _FEWEST_REPEATS = 3  # of a cell on average, for its code to be worth the finding
 
 
@@ -66,6 +67,12 @@ class CodedText:
     def is_whole(self) -> bool:
         """False if its cells repeat too little to be kept."""
         return self._taken == len(self._codes)
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        cells = self._dictionary.cells.text
+        return self._codes.nbytes + int(cells.estimated_size()) + _BYTES_A_CELL * len(cells)
 
     def add(self, chunk: pl.Series) -> None:
         codes = self._dictionary.encode(Untyped(chunk, decimal=None))

@@ -24,7 +24,7 @@ _FEWEST_BATCH_ROWS = 2**14
 
 
 class Scan(Part):
-    def __init__(self, origin: str, frame: pl.LazyFrame, store: Store | None = None) -> None:
+    def __init__(self, origin: str, frame: pl.LazyFrame, store: Store) -> None:
         """`store` has the budget for text that is kept, and any temporary copy of the file."""
         self._store = store
         self._coded: dict[str, CodedText] = {}
@@ -50,14 +50,10 @@ class Scan(Part):
         self, names: Sequence[str], expected: Mapping[str, Kind], thorough: Collection[str]
     ) -> dict[str, Census]:
         """Text must be read to tell what it is. If it repeats, it need not be read again."""
-        texts = {name: CodedText(self.rows) for name in names if self._may_keep(name)}
-        surveyed = 0
-        for rows, columns in self._decoded(list(texts)) if texts else ():
-            tasks = [partial(texts[name].add, cast(pl.Series, columns[name])) for name in texts]
-            list(in_threads(call, tasks))
-            surveyed += rows
-            progress.report("Surveying", surveyed / self.rows)
-        self._coded |= {name: text for name, text in texts.items() if text.is_whole}
+        texts = self._surveyed(self._worth_coding(names))
+        for name, text in texts.items():
+            if text.is_whole and self._store.reserve(text.size):
+                self._coded[name] = text
         censuses = {name: text.census() for name, text in texts.items()}
         others = [name for name in names if name not in texts]
         censuses |= super().census(others, expected, thorough)
@@ -77,11 +73,21 @@ class Scan(Part):
             found = self._frame.select(columns).filter(is_wide).head(1).collect()
         return by_type if found.height else []
 
-    def _may_keep(self, name: str) -> bool:
-        is_text = getattr(self.specimen(name), "dtype", None) == pl.String
-        if not is_text or name in self._coded or self._store is None:
-            return False
-        return self._store.reserve(CODE_BYTES * self.rows)
+    def _worth_coding(self, names: Sequence[str]) -> list[str]:
+        """As many of the columns of text as there is room for the codes of."""
+        types = {name: getattr(self.specimen(name), "dtype", None) for name in names}
+        texts = [name for name in names if types[name] == pl.String and name not in self._coded]
+        return texts[: int(self._store.room // (CODE_BYTES * max(self.rows, 1)))]
+
+    def _surveyed(self, names: list[str]) -> dict[str, CodedText]:
+        texts = {name: CodedText(self.rows) for name in names}
+        done = 0
+        for rows, columns in self._decoded(names) if names else ():
+            tasks = [partial(texts[name].add, cast(pl.Series, columns[name])) for name in names]
+            list(in_threads(call, tasks))
+            done += rows
+            progress.report("Surveying", done / self.rows)
+        return texts
 
     def _decoded(self, names: Sequence[str]) -> Iterator[tuple[int, dict[str, RawColumn]]]:
         """Each batch of the file, and its length."""

@@ -58,9 +58,14 @@ class Store:
         weakref.finalize(self, folder.cleanup)
         return Path(folder.name)
 
+    @property
+    def room(self) -> float:
+        """The bytes that are left of the budget."""
+        return max(MEMORY_BYTES - self._held, 0)
+
     def reserve(self, size: int) -> bool:
         """Take so many bytes of the budget, if they are left."""
-        has_room = self._held + size <= MEMORY_BYTES
+        has_room = size <= self.room
         self._held += size * has_room
         return has_room
 
