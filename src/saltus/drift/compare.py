@@ -126,7 +126,8 @@ def compare(
         is_for_report=True, is_on=columns is None, declared=parsed_rules.kinds_of(partners)
     )
     of_model = model_columns(target, prediction, header_of(sides.reference))
-    names = [*partners, *sides.times_among(listed(by))]  # which may be what tells rows apart
+    # A time that makes the periods is not compared, but it may be what tells rows apart.
+    to_fit = dict.fromkeys([*partners, *sides.times_among(by)])
     fitted = sides.fitted(
         dict.fromkeys(names),
         screen=screen,
