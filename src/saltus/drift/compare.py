@@ -129,11 +129,7 @@ def compare(
     # A time that makes the periods is not compared, but it may be what tells rows apart.
     to_fit = dict.fromkeys([*partners, *sides.times_among(by)])
     fitted = sides.fitted(
-        dict.fromkeys(names),
-        screen=screen,
-        joint=joint or explain,
-        by=list(shared.values()),
-        model=of_model,
+        to_fit, screen=screen, joint=joint or explain, by=list(shared.values()), model=of_model
     )
     are_vectors = fitted.as_vectors is not None and list(partners) == fitted.columns
     if explain or (joint and not are_vectors):
