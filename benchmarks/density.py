@@ -92,7 +92,7 @@ def plain_recursion(values, points):
 
 
 def speed():
-    from datasketches import kll_doubles_sketch
+    from river.stats import Quantile
 
     heading("Density and SequentialKDE")
     x, points = np.random.default_rng(0).gamma(4, size=10**7), np.linspace(0, 15, 1024)
@@ -102,8 +102,8 @@ def speed():
         race(f"fit and 1,024 points, n = {n:.0e}", calls[0], peer, calls[1])
     many, few = x[: 10**6], x[: 10**5]
     race("pdf at 1e6 points", partial(ours(few), many), "Kde1d", partial(kde1d(few), many))
-    loops = [partial(one_by_one, m, many.tolist()) for m in (saltus.Density, kll_doubles_sketch)]
-    race("1e6 single updates", loops[0], "KLL sketch", loops[1])
+    loops = [partial(one_by_one, m, many.tolist()) for m in (saltus.Density, Quantile)]
+    race("1e6 single updates", loops[0], "river's P² median", loops[1])
     batch = seconds(lambda: saltus.SequentialKDE().update(x)) / len(x)
     plain = seconds(partial(plain_recursion, x[:10_000], points)) / 10_000
     print(f"SequentialKDE: {batch * 1e9:.1f} ns a value, {plain / batch:.0f}x the plain recursion")

@@ -1,7 +1,5 @@
 """Terms for additive regressions on columns of any kind."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

@@ -5,8 +5,6 @@ each row's influence then corrects for what those weights leave unmatched, which
 doubly robust (Robins, Rotnitzky and Zhao, 1994).
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -121,7 +119,7 @@ class Reweighting:
         names = [name for name in self._basis.places if name != self._task.prediction]
         places = self._basis.places_of(names)
         coefficients = _Ridge(self._terms[1][:, places], self._shares[1]).coefficients(influence)
-        ours, theirs = map(np.matmul, self._shares, self._terms)
+        ours, theirs = map(np.matmul, self._shares, self._terms, strict=True)
         parts = np.zeros(self._basis.terms.shape[1])
         parts[places] = coefficients * (ours - theirs)[places]
         by_name = {name: parts[self._basis.places[name]].sum() / (change or 1) for name in names}

@@ -1,18 +1,15 @@
 """A model's figures on weighted rows, and each row's influence on them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from saltus.basics.arrays import Floats
 
 #: From targets, predictions and weights that add up to 1: the figure, and its influence function.
-Formula: TypeAlias = Callable[[Floats, Floats, Floats], tuple[float, Floats]]
+type Formula = Callable[[Floats, Floats, Floats], tuple[float, Floats]]
 _EPSILON = float(np.finfo(np.float64).eps)  # as in scikit-learn's log loss
 
 

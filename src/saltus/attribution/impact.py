@@ -1,7 +1,5 @@
 """What a change does to a model's figures."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

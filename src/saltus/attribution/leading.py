@@ -4,8 +4,6 @@ A column follows some others if, given those, its law is what it was. Regression
 and where they leave a doubt the conditional divergence decides.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 

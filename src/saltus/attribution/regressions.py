@@ -1,9 +1,7 @@
 """Any column's regression on any others, on each side, from one matrix of products a side."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
-from itertools import combinations
+from itertools import combinations, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +63,8 @@ class Regressions:
         self.responses = {name: _responses(samples, self.basis, name) for name in self.basis.places}
         widths = [self.basis.terms.shape[1], *(one.shape[1] for one in self.responses.values())]
         ends = np.cumsum(widths)
-        self._places = dict(zip(self.responses, map(np.arange, ends[:-1], ends[1:]), strict=True))
+        places = starmap(np.arange, pairwise(ends))
+        self._places = dict(zip(self.responses, places, strict=True))
         weights = np.concatenate([side.weights_or_ones for side in samples.sides])
         blocks = [self.basis.terms, *self.responses.values(), samples.is_sample[:, None]]
         terms = np.hstack(blocks, dtype=np.float64)
@@ -73,7 +72,7 @@ class Regressions:
         self._terms = np.split(terms, [len(samples.sides[0])])
         self._products = [own.T @ own for own in self._terms]
         self._unit_products = [
-            *map(_unit_products, samples.sides, samples.side_features, self._terms)
+            *map(_unit_products, samples.sides, samples.side_features, self._terms, strict=True)
         ]
         self._pooled = self._products[0] + self._products[1]
         #: Of both sides, as if they were equally long.

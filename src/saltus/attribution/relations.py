@@ -1,7 +1,5 @@
 """How a column's relation to others changed, in words."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a target and a prediction are, and so which figures they have."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from itertools import islice
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -16,15 +16,12 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from saltus.basics.arrays import Array
 
-F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T")
-R = TypeVar("R")
 BATCH_ROWS = 2**18  # fixed, so that results do not depend on the number of cores
 FEW_ROWS = 2**16  # on which threads cost more than they save
 _blas_lock = threading.RLock()
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile `function` on first call, and keep the code on disk where that is possible.
 
     Kernels are serial and release the GIL: Numba's own thread pools either die in a fork or
@@ -55,7 +52,7 @@ def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
     return view
 
 
-def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def in_threads[T, R](function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map` on all cores, in order, reading only a little ahead so that memory stays bounded.
 
     The pool lives for one call, which makes it safe to fork between calls.
@@ -74,7 +71,7 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield pending.popleft().result()
 
 
-def map_batches(function: Callable[[slice], R], length: int) -> Iterator[R]:
+def map_batches[R](function: Callable[[slice], R], length: int) -> Iterator[R]:
     """Apply `function` to consecutive slices that cover `length` rows, on all cores, in order."""
     batches = [slice(start, start + BATCH_ROWS) for start in range(0, length, BATCH_ROWS)]
     return in_threads(function, batches) if len(batches) > 1 else map(function, batches)
@@ -94,7 +91,7 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
-def read_ahead(items: Iterator[T]) -> Iterator[T]:
+def read_ahead[T](items: Iterator[T]) -> Iterator[T]:
     """The same items, each made in another thread while the one before it is in use."""
     with ThreadPoolExecutor(1) as pool:
 

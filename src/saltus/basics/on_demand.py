@@ -1,12 +1,9 @@
 """A mapping whose values are made when they are first needed."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-class OnDemand(Mapping[str, T]):
+class OnDemand[T](Mapping[str, T]):
     """So the threads that use a batch's columns share the work of making them."""
 
     def __init__(self, names: Collection[str], make: Callable[[str], T]) -> None:

@@ -86,7 +86,7 @@ def told_apart(texts: Sequence[str], length: int) -> list[str]:
 
 
 def _shared_start(text: str, other: str) -> int:
-    return sum(takewhile(bool, map(eq, text, other)))
+    return sum(takewhile(bool, map(eq, text, other, strict=False)))
 
 
 def listing(names: Sequence[str]) -> str:

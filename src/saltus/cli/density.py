@@ -1,5 +1,7 @@
 """saltus density"""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -68,7 +70,7 @@ def density(
         output.show(density_view(overviews))
 
 
-def _chosen(table: "Table", column: str | None, with_roles: list[str]) -> list[str]:
+def _chosen(table: Table, column: str | None, with_roles: list[str]) -> list[str]:
     from saltus.basics import wording
     from saltus.densities.values import require_numeric
     from saltus.sources.names import find_name
@@ -86,7 +88,7 @@ def _chosen(table: "Table", column: str | None, with_roles: list[str]) -> list[s
     return [name for name in names if name not in others]
 
 
-def _with_data(estimates: dict[str, "saltus.Density"]) -> dict[str, "saltus.Density"]:
+def _with_data(estimates: dict[str, saltus.Density]) -> dict[str, saltus.Density]:
     empty = [name for name, one in estimates.items() if not one.summary.has_data]
     for name in empty:
         lack = "no weight" if estimates[name].count else "only missing values"
@@ -96,7 +98,7 @@ def _with_data(estimates: dict[str, "saltus.Density"]) -> dict[str, "saltus.Dens
     return {name: one for name, one in estimates.items() if name not in empty}
 
 
-def _draw(estimates: dict[str, "saltus.Density"], path: Path) -> None:
+def _draw(estimates: dict[str, saltus.Density], path: Path) -> None:
     from saltus.render.style import figure_file
 
     if len(estimates) > _MOST_PANELS:

@@ -1,5 +1,7 @@
 """What commands print, and where they may write."""
 
+from __future__ import annotations
+
 import json
 import os
 import shutil
@@ -29,7 +31,7 @@ def print_json(record: dict[str, Any]) -> None:
     _print(json.dumps(record, indent=2, allow_nan=False))
 
 
-def show(view: "RenderableType") -> None:
+def show(view: RenderableType) -> None:
     """Print for a terminal or, in a pipe, without wrapping, so that a row stays on one line."""
     from rich.console import Console
 

@@ -1,5 +1,7 @@
 """saltus watch"""
 
+from __future__ import annotations
+
 import json
 import sys
 import time
@@ -97,7 +99,7 @@ def _rows_or_duration(text: str) -> float | str:
         return text
 
 
-def _run(session: "Session", file: File, state: Path | None, follow: bool, show: "Show") -> None:
+def _run(session: Session, file: File, state: Path | None, follow: bool, show: Show) -> None:
     """Events go out before the checkpoint that covers them, so a kill can lose none."""
     from saltus.monitoring.checkpoints import save_checkpoint
     from saltus.sources.files.arrivals import arriving_lines
@@ -126,10 +128,10 @@ def _run(session: "Session", file: File, state: Path | None, follow: bool, show:
 
 
 @contextmanager
-def _json_lines(session: "Session") -> Iterator["Show"]:
+def _json_lines(session: Session) -> Iterator[Show]:
     from saltus.monitoring.session import BadLine
 
-    def show(events: list[tuple[int, "Event"]]) -> None:
+    def show(events: list[tuple[int, Event]]) -> None:
         for line, event in events:
             if isinstance(event, BadLine):
                 output.tell(f"line {line}: {event.reason}")
@@ -140,7 +142,7 @@ def _json_lines(session: "Session") -> Iterator["Show"]:
 
 
 @contextmanager
-def _live(session: "Session") -> Iterator["Show"]:
+def _live(session: Session) -> Iterator[Show]:
     from rich.live import Live
     from rich.text import Text
 
@@ -162,7 +164,7 @@ def _live(session: "Session") -> Iterator["Show"]:
             live_view([watcher.view(monitor.count) for watcher in shown], totals), refresh=True
         )
 
-    def show(events: list[tuple[int, "Event"]]) -> None:
+    def show(events: list[tuple[int, Event]]) -> None:
         nonlocal alarms, drawn
         for line, event in events:
             alarms += isinstance(event, Alarm)

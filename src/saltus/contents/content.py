@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 
@@ -31,7 +31,7 @@ from saltus.sources.table import Table
 if TYPE_CHECKING:
     import polars as pl
 
-ContentKind: TypeAlias = Literal["text", "vector", "list"]
+type ContentKind = Literal["text", "vector", "list"]
 DESCRIPTIONS = {"text": "free text", "vector": "a column of vectors", "list": "a column of lists"}
 _TEXT_ROWS = 2**16
 _VECTOR_ROWS = 2**14

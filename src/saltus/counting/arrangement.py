@@ -4,8 +4,6 @@ Neighbouring rows are alike in both cases. In time that is serial dependence, wh
 table tell less. After a sort it is nothing of the kind: the same rows shuffled are as good.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace

@@ -5,10 +5,8 @@ is a range of positions. So it is a stretch of rows or a random group of whole c
 variation between blocks shows serial dependence and clustering alike.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from saltus.basics.arrays import Array, Ints
 from saltus.partitions import hashing
 from saltus.sources.columns import Column, for_counting, is_missing, kind_of
 
-Blocking: TypeAlias = Literal["stretches", "clusters"]
+type Blocking = Literal["stretches", "clusters"]
 BLOCKS = 256  # of a whole table, and a power of two; they give a variance to within a tenth
 SEGMENT_BLOCKS = 64  # of each segment, at most
 _FEWEST_ROWS = 4  # in a stretch
@@ -51,7 +49,7 @@ class Scattered(NamedTuple):
     blocks: int
 
 
-Layout: TypeAlias = Stretches | Scattered
+type Layout = Stretches | Scattered
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """What travels with each value: its row's weight, count, segment and block."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

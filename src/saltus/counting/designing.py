@@ -1,7 +1,5 @@
 """From a table and the roles of its columns to a checked design."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate

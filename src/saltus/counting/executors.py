@@ -1,10 +1,8 @@
 """Run a plan over a table: in threads, or on Dask's workers, each of which uses threads."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, Protocol, Self, TypeAlias, TypeVar
+from typing import Any, Protocol, Self
 
 from saltus.basics.compute import BATCH_ROWS, FEW_ROWS, in_threads
 from saltus.counting.design import Design, Rows
@@ -13,19 +11,14 @@ from saltus.sources.cluster import computed, import_dask
 from saltus.sources.table import RemotePart, Table
 
 _FAN_IN = 8
-_Totals: TypeAlias = dict[tuple[int, str], Any]  # by a plan's number and a column's name
+type _Totals = dict[tuple[int, str], Any]  # by a plan's number and a column's name
 
 
 class Summary(Protocol):
     def __add__(self, other: Self, /) -> Self: ...
 
 
-K = TypeVar("K")
-S = TypeVar("S", bound=Summary)
-S_co = TypeVar("S_co", bound=Summary, covariant=True)
-
-
-class Plan(Protocol[S_co]):
+class Plan[S: Summary](Protocol):
     """Plain data that says what to make of each batch of some columns."""
 
     @property
@@ -34,11 +27,11 @@ class Plan(Protocol[S_co]):
     @property
     def columns(self) -> Collection[str]: ...
 
-    def summarise(self, name: str, rows: Rows, /) -> S_co:
+    def summarise(self, name: str, rows: Rows, /) -> S:
         """A summary of one column in these rows."""
 
 
-def execute(plan: Plan[S], table: Table) -> dict[str, S]:
+def execute[S: Summary](plan: Plan[S], table: Table) -> dict[str, S]:
     """Each column's summaries, added up in the order of the rows. It takes one pass."""
     return execute_together([plan], table)[0]
 
@@ -92,7 +85,7 @@ def _on_workers(plans: Sequence[Plan[Any]], names: list[str], parts: list[Remote
     return dict(computed(level[0], of_parts))
 
 
-def add_up(parts: Iterable[Mapping[K, S]]) -> dict[K, S]:
+def add_up[K, S: Summary](parts: Iterable[Mapping[K, S]]) -> dict[K, S]:
     """Add summaries key by key."""
     totals: dict[K, S] = {}
     for part in parts:

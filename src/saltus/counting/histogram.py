@@ -1,7 +1,5 @@
 """Histograms: contents only, with no geometry, and they add."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Find the column that says which rows belong together, such as a customer's."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

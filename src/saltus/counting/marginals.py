@@ -1,7 +1,5 @@
 """A reference column, reduced to all that a comparison needs of it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -4,8 +4,6 @@ One sensor among two hundred may fall within a cell or two of the column's axis,
 in it could show.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from saltus.basics.arrays import Floats, Ints, Mask

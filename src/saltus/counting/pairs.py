@@ -1,7 +1,5 @@
 """A sample counted on a reference's axes, with the values that only the sample repeats."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple

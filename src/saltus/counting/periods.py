@@ -1,7 +1,5 @@
 """Find the column of dates among those that make the segments."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 

@@ -1,10 +1,8 @@
 """The plan that makes histograms."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +17,6 @@ from saltus.errors import InputError
 from saltus.partitions.axis import Axis, Seen
 from saltus.partitions.subsample import SUBSAMPLE_ROWS
 from saltus.sources.columns import Column
-
-S = TypeVar("S", bound=Summary)
 
 # Serial dependence shows in a column's level and spread. But clusters may each keep to one rare
 # label or value, whose design effect is then its own.
@@ -114,5 +110,5 @@ def require_weight(histogram: Histogram, design: Design) -> None:
         raise InputError(f"the {design.side}'s weights are all 0, or too small to square")
 
 
-def _sum(one: S | None, other: S | None) -> S | None:
+def _sum[S: Summary](one: S | None, other: S | None) -> S | None:
     return None if one is None or other is None else one + other

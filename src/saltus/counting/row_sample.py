@@ -1,7 +1,5 @@
 """A bounded sample of whole rows, on which joint estimates work."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """A histogram for each segment, held together so that a batch costs little however many occur."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property

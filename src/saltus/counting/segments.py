@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -28,7 +28,7 @@ PERIODS = {
     "month": ("1mo", "%Y-%m"),
 }
 #: A segment's value in each column. It is text, so that 7 and 7.0 agree, or None if missing.
-Key: TypeAlias = tuple[str | None, ...]
+type Key = tuple[str | None, ...]
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,8 @@ class Segmentation:
         distinct = frame[firsts]
 
         # Numbers that differ by float noise have one spelling, and so are one segment.
-        spelled = list(zip(*map(self._spelled, self.columns, distinct), strict=True))
+        by_column = map(self._spelled, self.columns, distinct, strict=True)
+        spelled = list(zip(*by_column, strict=True))
         numbers = {key: number for number, key in enumerate(dict.fromkeys(spelled))}
         renumbered = np.array([numbers[key] for key in spelled])
         return list(numbers), renumbered.take(codes)

@@ -1,10 +1,8 @@
 """How often the values of a column, or whole rows, are missing or repeated. No value is kept."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +19,7 @@ _COUNTED_ROWS = 2**18
 _ROWS_FOR_COMMONEST = 4096
 _DAY_MICROSECONDS = 86_400 * 10**6
 #: The columns that tell rows apart.
-RowKey: TypeAlias = tuple[str, ...]
+type RowKey = tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """A pointwise confidence band for the curve."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

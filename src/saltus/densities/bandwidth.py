@@ -1,7 +1,5 @@
 """The default bandwidth of the sequential estimator, whose scale follows the stream so far."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The distribution function: as the data's own at repeated values, and smooth between them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """A distribution made of atoms and a continuous part."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From a sketch to a distribution: find the atoms, then bin and smooth the rest."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

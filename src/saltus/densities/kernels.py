@@ -1,7 +1,5 @@
 """Kernels, and the paper's conditions K1 to K4 on them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

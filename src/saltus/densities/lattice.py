@@ -1,7 +1,5 @@
 """Even spacing among numbers, as rounding leaves it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -5,8 +5,6 @@ class has a grid whose cells are a small fraction of that width. The components 
 one cell are replaced by a single one, with their total weight and their mean centre and width.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -6,8 +6,6 @@ the kernels' width were chosen on half of the real columns of the benchmark. Res
 little between a third and three times that number.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

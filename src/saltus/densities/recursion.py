@@ -6,8 +6,6 @@ value, with the weight w_i = a_i prod(1 - a_j, j > i). Neither depends on the ea
 batches can be prepared in parallel.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

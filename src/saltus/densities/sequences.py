@@ -1,12 +1,10 @@
 """The sequences of steps a_n and bandwidths h_n."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from saltus.basics.arrays import Floats
 from saltus.densities.values import require_positive, vectorised
 from saltus.errors import InputError
 
-Sequence: TypeAlias = Callable[[Any], Any]
+type Sequence = Callable[[Any], Any]
 
 _MAX_BANDWIDTH = 1e305  # leaves room below the largest float for a kernel's radius
 

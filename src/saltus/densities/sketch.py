@@ -1,7 +1,5 @@
 """A distribution function in bounded space, whose resolution follows the data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -131,6 +129,7 @@ def _sketch_by_sorting(
 ) -> Sketch:
     """The exact sketch, with a knot for every distinct value."""
     values = values.astype(np.float64) + 0.0  # adding zero turns -0.0 into 0.0
+    ties: Array
     if weights is None:
         knots, ties = np.unique(values, return_counts=True)
         knot_weights = ties.astype(float)

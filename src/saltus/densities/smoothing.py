@@ -7,8 +7,6 @@ the roughness where the fitted disturbances are larger than the model expects, a
 elsewhere.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,12 +1,10 @@
 """How a `Density` takes in its values, and is added and saved."""
 
-from __future__ import annotations
-
 import math
 import os
 from array import array
 from collections.abc import Collection
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,7 +34,7 @@ from saltus.sources.table import Table
 from saltus.storage import archive
 
 #: A number for each value, one for all, or the name of a table's column.
-Amounts: TypeAlias = ArrayLike | str | None
+type Amounts = ArrayLike | str | None
 # Adding to a summary has a fixed cost, so small unweighted updates are gathered in a buffer.
 _BUFFER_SIZE = 48_000
 _SMALL_UPDATE = _BUFFER_SIZE // 4

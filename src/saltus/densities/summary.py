@@ -1,7 +1,5 @@
 """All that `Density` remembers of a stream."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace

@@ -104,7 +104,7 @@ def checked_bounds(bounds: Any) -> tuple[float, float]:
         low = -math.inf if low is None else float(low)
         high = math.inf if high is None else float(high)
         is_valid = low < high
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         is_valid = False
     if not is_valid:
         raise InputError(
@@ -164,7 +164,7 @@ def vectorised(function: Callable[[Any], Any], argument: str) -> Callable[[Float
             with np.errstate(all="ignore"):
                 outputs = np.asarray(function(inputs), np.float64)
             return np.broadcast_to(outputs, inputs.shape)
-        except (TypeError, ValueError, IndexError):
+        except TypeError, ValueError, IndexError:
             pass  # it may take only one number at a time
         try:
             results = [_call_on_number(function, number) for number in inputs.tolist()]

@@ -88,5 +88,5 @@ def _view_range(distribution: Distribution) -> tuple[float, float]:
 
 def _heaviest_first(distribution: Distribution) -> tuple[Atom, ...]:
     columns = distribution.atoms, distribution.masses, *distribution.mass_intervals(_LEVEL)
-    atoms = map(Atom, *(column.tolist() for column in columns))
+    atoms = map(Atom, *(column.tolist() for column in columns), strict=True)
     return tuple(sorted(atoms, key=lambda atom: -atom.mass))

@@ -1,7 +1,5 @@
 """What a report records of how it was made."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field

@@ -1,7 +1,5 @@
 """Findings that need no comparison of values: gaps, repeats and collapse."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The `compare` function."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """A sample counted against a fitted reference, and the reports that follow from those counts."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 

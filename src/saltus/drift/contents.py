@@ -1,7 +1,5 @@
 """A sample's columns of text and lists against a reference's, as a whole and by segment."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 

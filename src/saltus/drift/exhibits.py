@@ -1,7 +1,5 @@
 """The charts and the tables of bins that a page shows beside a report's record."""
 
-from __future__ import annotations
-
 from saltus.drift.results import Compared
 from saltus.inference.charts import chart_of_regions
 from saltus.render.chart import Chart

@@ -1,7 +1,5 @@
 """The passes that reduce a reference table to its marginals."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 

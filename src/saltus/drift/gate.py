@@ -1,7 +1,5 @@
 """What fails a gate."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from saltus.attribution.expectation import MUCH_OUTSIDE

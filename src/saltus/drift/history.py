@@ -1,7 +1,5 @@
 """A folder of runs, each one Parquet file. So writers share nothing, and need no lock."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import os

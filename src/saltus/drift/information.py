@@ -1,7 +1,5 @@
 """Mutual information: the divergence of a joint law from the product of its margins."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

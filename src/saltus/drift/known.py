@@ -1,12 +1,10 @@
 """A reference that is known exactly: a SciPy distribution, or the shares of some values."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Protocol, TypeAlias, TypeGuard, cast
+from typing import Any, Protocol, TypeGuard, cast
 
 import numpy as np
 from scipy.special import ndtr
@@ -55,7 +53,7 @@ class RandomVariable(Protocol):
     def icdf(self, p: Any, /) -> Any: ...
 
 
-Known: TypeAlias = Law | RandomVariable | Mapping[Any, float]
+type Known = Law | RandomVariable | Mapping[Any, float]
 
 
 def is_known(reference: object) -> TypeGuard[Known]:
@@ -178,7 +176,7 @@ def _of_law(law: Law, numbers: Floats, rounding: tuple[float, float] | None) -> 
     """`numbers` are some of the sample's, in order."""
     try:
         quantiles = np.asarray(law.ppf(_LEVELS), np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         quantiles = np.zeros(0)
     if quantiles.shape != _LEVELS.shape or not np.isfinite(quantiles).all():
         raise InputError(

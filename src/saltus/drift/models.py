@@ -1,7 +1,5 @@
 """The target and the prediction of a model, in a reference and in a sample."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any

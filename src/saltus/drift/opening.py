@@ -1,7 +1,5 @@
 """Two sides whose columns all have partners, as `divergence` and `DensityRatio` take them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any

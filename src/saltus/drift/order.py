@@ -1,7 +1,5 @@
 """Work out what a table's order means, from as few of its columns as will tell."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 
 from saltus.counting.arrangement import Arrangement

@@ -1,7 +1,5 @@
 """Keep personal labels out of saved references and of reports."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What a reference keeps for the checks on gaps and repeats, and how that is measured."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

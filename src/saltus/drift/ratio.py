@@ -1,7 +1,5 @@
 """`DensityRatio`: how much likelier each row is in the sample than in the reference."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from saltus.basics import wording

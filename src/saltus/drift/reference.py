@@ -1,7 +1,5 @@
 """A reference table, reduced to a small summary of each column."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

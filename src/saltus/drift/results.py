@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from saltus.basics.strict_json import finite_or_none
 from saltus.drift.limits import Limits
@@ -215,7 +215,7 @@ class Skipped:
         return _without_figures(self.name, self.verdict, self.reason)
 
 
-Result: TypeAlias = Compared | Checked | Skipped
+type Result = Compared | Checked | Skipped
 
 
 def _without_figures(name: str, verdict: str, reason: str) -> dict[str, Any]:

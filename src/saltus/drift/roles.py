@@ -1,10 +1,8 @@
 """The arguments `weights`, `counts` and `cluster`, as columns of each side's table."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypeGuard
+from typing import Any, Literal, TypeGuard
 
 from saltus.basics import wording
 from saltus.counting.design import Roles
@@ -14,8 +12,8 @@ from saltus.sources.names import find_name, match_names
 from saltus.sources.table import Table
 
 #: A column of either table or both; or for each side a column, a value for each row, or None.
-RoleArgument: TypeAlias = str | tuple[str | Values | None, str | Values | None] | None
-Side: TypeAlias = Literal["sample", "reference"]
+type RoleArgument = str | tuple[str | Values | None, str | Values | None] | None
+type Side = Literal["sample", "reference"]
 
 _USES = {
     "weights": "rows are weighted by {}",

@@ -1,7 +1,5 @@
 """A team's rules for its gate, from a TOML file."""
 
-from __future__ import annotations
-
 import difflib
 import math
 import os
@@ -9,7 +7,7 @@ import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from saltus.attribution.impact import FIGURE_NAMES
 from saltus.basics import wording
@@ -19,7 +17,7 @@ from saltus.render.records import VERDICTS
 from saltus.sources.names import find_name, match_names, with_fields
 
 #: A file's path, or what it would hold.
-RulesArgument: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
+type RulesArgument = str | os.PathLike[str] | Mapping[str, Any] | None
 LEVELS = VERDICTS[1:]
 _SHARES = ("accuracy", "auc", "brier")
 KINDS = ("numeric", "categorical", "timestamp", "identifier")

@@ -1,7 +1,5 @@
 """A sample's gaps and repeats, beside the profiles of a reference."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

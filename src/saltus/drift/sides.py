@@ -1,7 +1,5 @@
 """The two sides of a comparison, opened, with the roles of their columns settled."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """How the rows of two tables hang together: their key and their order, settled from both."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """What a report learns from whole rows: the joint result, the leading columns and the impact."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace

@@ -159,7 +159,7 @@ def correct_for_many(results: Sequence[Result], family: int) -> dict[str, Result
     compared = [result for result in results if isinstance(result, Compared)]
     others = [result for result in results if not isinstance(result, Compared)]
     adjusted = holm(np.array([result.p_value for result in compared]), family * len(compared))
-    return ranked([*map(_graded, compared, adjusted.tolist()), *others])
+    return ranked([*map(_graded, compared, adjusted.tolist(), strict=True), *others])
 
 
 def ranked(results: Iterable[Result]) -> dict[str, Result]:

@@ -5,8 +5,6 @@ statistic is that of Chan, Diakonikolas, Valiant and Valiant (2014), for sides o
 labels are common it is Pearson's.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

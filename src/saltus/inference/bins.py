@@ -4,8 +4,6 @@ The limits 0.1 and 0.25 were made for deciles. A finer estimate would grow with 
 the sides differ in fine detail, and the divergence between two roundings is infinite.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """Counts on fine cells, redrawn as the few bars and rows of a chart."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Effective counts: weights in units of one independent row, with their variances."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -5,8 +5,6 @@ they are random groups (Wolter, 2007, chapter 2). For rows in order of time they
 cosine coefficients of the series (Lazarus, Lewis, Stock and Watson, 2018).
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -44,10 +42,10 @@ def of_clusters(blocks: BlockSums, squares: Floats, missing: int) -> DesignEffec
     """`squares` are the sums of squared weights by cell, and `missing` is that cell."""
     table = _Table(blocks, squares, missing)
     sizes = blocks.sums.sum(axis=1)
-    groups = sizes.sum() ** 2 / (sizes @ sizes)  # as many equal ones would tell as much
+    groups = float(sizes.sum() ** 2 / (sizes @ sizes))  # as many equal ones would tell as much
     if np.count_nonzero(table.totals) < 2 or np.count_nonzero(sizes) < 2:
         # Nothing varies to show how alike a cluster's rows are, so take them to be the same.
-        effect = sizes @ sizes / squares.sum()
+        effect = float(sizes @ sizes / squares.sum())
         return DesignEffects(np.full(len(squares), effect), effect, effect, max(groups - 1, 1))
     # A large group pulls the mean toward itself, which this undoes (Bell and McCaffrey, 2002).
     rest = np.maximum(1 - sizes / sizes.sum(), 1e-12)

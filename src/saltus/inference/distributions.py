@@ -1,9 +1,7 @@
 """Both sides' distribution functions, and what is read from them: distances and movements."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from saltus.basics.arrays import Floats
 from saltus.inference.effective import EffectiveCounts
 from saltus.partitions.cells import running_sums
 
-Direction: TypeAlias = Literal["higher", "lower", "wider", "narrower"]
+type Direction = Literal["higher", "lower", "wider", "narrower"]
 _LEVELS = np.arange(1, 100) / 100
 _QUARTILES = [24, 49, 74]
 _OUTWARD = np.sign(_LEVELS - 0.5)

@@ -1,7 +1,5 @@
 """From histograms to effective counts. Past this point weights and clusters are out of sight."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -186,7 +184,8 @@ class EffectiveCounts:
         def moved(table: Floats, amounts: Floats) -> Floats:
             removed = np.array([np.bincount(homes, side, len(self.cells)) for side in amounts])
             is_left = table - removed > 1e-9 * table  # not only by rounding
-            return np.insert((table - removed) * is_left, homes + 1, amounts, axis=1)
+            left: Floats = (table - removed) * is_left
+            return np.insert(left, homes + 1, amounts, axis=1)
 
         values = moved(self.counts.values, taken.values)
         variances = None

@@ -1,7 +1,5 @@
 """Both sides' shares of the real line, from which a chart's bars are cut."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -85,7 +83,8 @@ class Line:
         upper = np.minimum(reached.searchsorted(_LEVELS), len(points) - 1)
         lower = np.maximum(upper - 1, 0)
         way = (_LEVELS - reached[lower]) / np.maximum(reached[upper] - reached[lower], 1e-300)
-        return np.sort(points[upper] - (1 - way.clip(0, 1)) * (points[upper] - points[lower]))
+        between: Floats = points[upper] - (1 - way.clip(0, 1)) * (points[upper] - points[lower])
+        return np.sort(between)
 
     def _single_up_to(self, ends: Floats) -> Floats:
         reached = running_sums(self.shares)

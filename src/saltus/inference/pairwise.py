@@ -5,8 +5,6 @@ noisy one that sees fine detail. All err low where there is detail that they mis
 is taken that no finer one exceeds by more than its noise (Lepski, 1990).
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -58,7 +56,9 @@ class Ranked:
         is_new = (ordered[1:] != ordered[:-1]) & ~np.isnan(ordered[:-1])
         codes, ranks = np.empty((2, len(values)), np.int64)
         codes[order], ranks[order] = np.append(0, np.cumsum(is_new)), np.arange(len(values))
-        return cls(codes, ranks, is_numeric and codes.max() >= _FEW_VALUES, _line(ordered, rng))
+        return cls(
+            codes, ranks, is_numeric and int(codes.max()) >= _FEW_VALUES, _line(ordered, rng)
+        )
 
     @cached_property
     def counts(self) -> Ints:

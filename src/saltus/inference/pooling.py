@@ -1,7 +1,5 @@
 """An axis's cells, pooled into those that estimates and tests work on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -123,7 +121,7 @@ def _rare_labels(cells: Cells, counts: Counts) -> Mask:
         return np.asarray(is_occupied)
     labels = counts[is_occupied]
     totals = labels.totals
-    smallest = totals.min()
+    smallest = float(totals.min())
     if cells.sampling_rate < 1:  # a label must be so common that a subsample was sure to name it
         smallest = min(smallest, _SURELY_NAMED)
     is_common = labels.pooled * smallest >= _FEWEST_EXPECTED * totals.sum()

@@ -1,7 +1,5 @@
 """Models of the ratio p / q in every cell, from flat to very flexible, and the weight of each."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A region: a set of rows, as data, and each side's share in it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """The search for the few ranges, atoms or categories that carry a change."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple

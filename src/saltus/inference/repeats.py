@@ -6,8 +6,6 @@ quasi-likelihood (Wedderburn, 1974), estimated from differences (Gasser, Sroka a
 Jennen-Steinmetz, 1986).
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

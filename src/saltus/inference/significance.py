@@ -122,7 +122,7 @@ def _of_the_line(ratios: Ratios, smooth_effect: float) -> Iterator[_Test]:
         mean = leverage @ dispersion / leverage.sum()
         stretch = leverage @ dispersion**2 / (leverage @ dispersion)
         weight = _WEIGHTS["shape"] / len(splines[2:])
-        yield _Test(weight, gain / stretch, (spline.size - 1) * mean / stretch)
+        yield _Test(weight, float(gain / stretch), float((spline.size - 1) * mean / stretch))
 
 
 def _of_agreement(cells: Pooled, smooth_effect: float) -> Iterator[_Test]:

@@ -4,8 +4,6 @@ Each view is a function of a row, so its divergence is at most that of the rows 
 largest of them is therefore the best estimate.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

@@ -8,8 +8,6 @@
 3. A real series may wander further than that model does. So its own peak sets a floor.
 """
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A stream's times, as seconds on the reference's clock since 1970."""
 
-from __future__ import annotations
-
 import re
 from datetime import datetime, timedelta
 
@@ -45,7 +43,7 @@ def filled(seconds: Floats, before: float) -> Floats:
 def as_datetime(seconds: float) -> datetime | None:
     try:
         return datetime(1970, 1, 1) + timedelta(seconds=seconds)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

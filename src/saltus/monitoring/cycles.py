@@ -1,9 +1,7 @@
 """Take a column's daily and weekly cycles out of its values, which leaves a steady stream."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -166,7 +164,7 @@ class GapCycle:
         return np.asarray(is_missing(values) & self.is_usual[slots])
 
 
-Cycle: TypeAlias = LevelCycle | ShareCycle | GapCycle
+type Cycle = LevelCycle | ShareCycle | GapCycle
 
 
 def fit_cycles(values: Column, calendar: Calendar) -> tuple[list[Cycle], Column]:

@@ -11,14 +11,14 @@ Numba's cache sees one file at a time, so these kernels stay together. `memory.p
 
 import math
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from saltus.basics.arrays import Array, Floats, Ints, Mask
 from saltus.basics.compute import kernel
 
-Record: TypeAlias = Any
+type Record = Any
 NO_EVENT, ALARM, RETURN, ADOPT = range(4)
 
 # The banks are one float32 array: for each of the two, these rows, with a column for each CUSUM.

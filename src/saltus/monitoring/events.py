@@ -1,7 +1,5 @@
 """What a monitor reports. Rows count from 0, from the first that the monitor saw."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What a monitor takes from its reference: marginals, its rows in order, and their times."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -25,7 +24,7 @@ from saltus.sources.names import match_names
 from saltus.sources.parts.nested import flat_record
 
 #: The text of each watched column, in their order.
-Cells: TypeAlias = list[str | None]
+type Cells = list[str | None]
 MAX_ROW_LINES = 100
 
 

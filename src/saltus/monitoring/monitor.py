@@ -1,7 +1,5 @@
 """`Monitor`: alarms on a stream of values or rows."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import warnings

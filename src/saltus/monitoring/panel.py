@@ -1,7 +1,5 @@
 """All that watches a table: its columns, less their cycles, and their relations."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """How far an input has been read, and how to find that place in it again."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """From a reference to the two arrays that the detector works on: its banks and its memory."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Watch how two columns relate, by the cell of their joint table in which each row falls."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property

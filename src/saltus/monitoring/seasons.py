@@ -4,8 +4,6 @@ It is a daily curve, plus a curve for each weekday or for weekends. How fine eac
 whether there is one at all, is chosen by how well it predicts days that were left out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple

@@ -1,10 +1,7 @@
 """A monitor fed from lines of text, each of which it counts once, through restarts too."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from saltus.errors import InputError
 from saltus.monitoring.events import Alarm, Return
@@ -25,7 +22,7 @@ class BadLine:
     reason: str
 
 
-Event: TypeAlias = Alarm | Return | BadLine
+type Event = Alarm | Return | BadLine
 
 
 class Session:

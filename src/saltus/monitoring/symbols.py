@@ -1,7 +1,5 @@
 """A reference's cells, grouped into the few dozen symbols that a monitor tells apart."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A monitor's column of times."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The monitor of one column."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """An axis is geometry: it locates values, and says what each of its cells is."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass

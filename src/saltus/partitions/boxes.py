@@ -1,10 +1,7 @@
 """The paper's partitions in several dimensions: Gessaman's blocks and the median tree."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,7 +12,7 @@ from saltus.partitions.clauses import Clause, describe
 from saltus.partitions.sizing import Sized
 
 # From a box's rows and depth: the dimension to cut and the sorted cuts, of which a leaf has none.
-Splitter: TypeAlias = Callable[[Floats, int], tuple[int, Floats]]
+type Splitter = Callable[[Floats, int], tuple[int, Floats]]
 _SHRINKING = Condition(True, "l_m / m tends to 0 and every axis is cut, so the cells shrink")
 
 

@@ -1,7 +1,5 @@
 """What each cell of an axis is. Other code asks here, and assumes nothing of their order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntFlag, auto

@@ -1,14 +1,12 @@
 """A set of one column's values, as data. Words are made from it last."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from saltus.basics import wording
 
-ClauseKind: TypeAlias = Literal[
+type ClauseKind = Literal[
     "range", "atom", "label", "unseen", "rare", "missing", "present", "word", "cell"
 ]
 _LABELS_IN_WORDS = 3

@@ -1,7 +1,5 @@
 """The axis of the real line."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left
 from collections.abc import Callable

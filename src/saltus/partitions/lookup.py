@@ -8,8 +8,6 @@ and for the rest a step or two finishes.
 Whole numbers often have a cell each, and would all need those steps. So they get keys of their own.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

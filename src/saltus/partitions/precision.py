@@ -1,7 +1,5 @@
 """Rounding: the step that numbers keep to, and the noise that casts and arithmetic add to them."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """From any scheme, a user's own included, to an axis."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from saltus.basics.arrays import Array, Ints

@@ -1,7 +1,5 @@
 """How many reference values go in a cell, and what Silva and Narayanan prove for that choice."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from numbers import Integral, Real

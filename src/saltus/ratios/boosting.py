@@ -7,12 +7,9 @@ one of them. Rows are binned along each direction, so a smoother is a table.
 Grid sizes and limits bound the time. The other numbers are chosen: see `benchmarks/constants.py`.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 from scipy.special import expit, ndtr
@@ -20,7 +17,7 @@ from scipy.special import expit, ndtr
 from saltus.basics.arrays import Array, Floats, Ints, Mask
 from saltus.basics.compute import kernel
 
-Projection: TypeAlias = tuple[int, ...]  # the indices of its directions
+type Projection = tuple[int, ...]  # the indices of its directions
 
 _BINS = 192  # along a direction; it fits a byte, and every grid size divides it
 _BINNING_SCALE = 1.4  # above 1, so that the tails get more bins than equal counts would give them

@@ -1,7 +1,5 @@
 """Wide rows and their leading principal components."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A learned ratio's result: its divergence, the columns that carry it, and rules for where."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -101,7 +101,7 @@ def _of_numbers(values: Array) -> _Encoded:
 
     present = counts * axis.cells.is_present
     # A new value beyond all of these gets the score of the last, not that of a rank of 0 or 1.
-    least = 0.5 / max(present.sum(), 1)
+    least = 0.5 / max(int(present.sum()), 1)
     scores = ndtri(np.clip(mid_ranks(present), least, 1 - least))
     scores = np.clip(scores, -_LARGEST_SCORE, _LARGEST_SCORE)
     scores[axis.cells.missing] = 0

@@ -1,7 +1,5 @@
 """Several columns at once: the rows that such estimates work on, and their limits."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from saltus.counting.design import Design

@@ -1,7 +1,5 @@
 """The one learned object: a log ratio, fitted once for each fold without that fold's rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property

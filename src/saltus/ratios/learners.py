@@ -1,7 +1,5 @@
 """What learns a log ratio: any function that takes labelled rows and returns a score."""
 
-from __future__ import annotations
-
 import copy
 import inspect
 from dataclasses import dataclass

@@ -7,8 +7,6 @@ term a score test, keeps the discoveries, and refits.
 The limits here bound the time. The other numbers are chosen: see `benchmarks/constants.py`.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

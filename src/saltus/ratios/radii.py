@@ -4,8 +4,6 @@ Columns that share a scale, as returns share their volatility, depend on each ot
 That is spread so thinly over their squares that a learner on a few at a time finds little of it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

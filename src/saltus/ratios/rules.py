@@ -1,7 +1,5 @@
 """Short rules on the columns that say where a joint change lies."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Two samples of rows, ready to learn from: pooled, encoded and cut into folds."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -75,7 +73,9 @@ class TwoSamples:
 
     @cached_property
     def learning_weights(self) -> Floats:
-        return np.concatenate([*map(nearly_independent, self.sides, self.side_features)])
+        return np.concatenate(
+            [*map(nearly_independent, self.sides, self.side_features, strict=True)]
+        )
 
     def only(self, names: Collection[str]) -> TwoSamples:
         """With the features of these columns alone."""

@@ -1,7 +1,5 @@
 """A score that tells the sample's rows from the reference's: an estimate of the log ratio."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

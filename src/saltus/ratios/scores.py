@@ -1,7 +1,5 @@
 """The divergence of a learned score: a partition by its level sets."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

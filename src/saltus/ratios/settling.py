@@ -1,7 +1,5 @@
 """The key and the order of samples of rows, as far as their own columns show them."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """A shift of the mean, in however many small parts: its test, and a linear score along it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from saltus.basics.arrays import Array, Floats, Ints

@@ -4,8 +4,6 @@ For each value of those it is only a shift, so a conditional divergence stays ex
 But a learner need no longer trace a thin, bent cloud to find it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from itertools import combinations, combinations_with_replacement
 

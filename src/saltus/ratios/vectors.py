@@ -4,8 +4,6 @@ They have four views: along the shift of the mean; near the likeliest new cluste
 from the centre; and by the learned ratio of a few principal components.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A column's chart as plain data, which the page, `plot` and the live view all draw."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The plain data from which densities are shown."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from saltus.basics.arrays import Floats

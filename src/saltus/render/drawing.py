@@ -3,8 +3,6 @@
 Text is never drawn in SVG, so it keeps its size on any screen.
 """
 
-from __future__ import annotations
-
 import re
 from datetime import date
 from typing import NamedTuple

@@ -1,12 +1,10 @@
 """The plain records that results are shown from. A report's record is also its JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
-from typing import Any, NamedTuple, TypeAlias, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from saltus.render.chart import Chart
 
@@ -17,7 +15,7 @@ VERDICTS = ("stable", "unclear", *CHANGES)
 HIGHER_IS_BETTER = ("accuracy", "auc")
 
 #: What `to_dict` gives for a report, or for one of its columns. docs/reference.md has the keys.
-Record: TypeAlias = Mapping[str, Any]
+type Record = Mapping[str, Any]
 
 
 class ClauseRecord(TypedDict):

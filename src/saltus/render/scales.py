@@ -1,7 +1,5 @@
 """Round numbers for a chart: the edges of its bars, its ticks, and the top of its scale."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 from typing import NamedTuple
@@ -137,7 +135,8 @@ def _logarithmic(quantiles: Floats, bars: int, lattice: float) -> Scale:
 
 def _ticks_at(values: Floats, edges: Floats) -> list[Tick]:
     places = np.interp(values, edges, np.arange(len(edges)))
-    return [*map(Tick, places.tolist(), map(label_of, values.tolist()))]
+    labels = map(label_of, values.tolist())
+    return [*map(Tick, places.tolist(), labels, strict=True)]
 
 
 def label_of(value: float) -> str:

@@ -1,7 +1,5 @@
 """A history of runs, in words and for the terminal."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from typing import Any
 

@@ -5,7 +5,7 @@ Other libraries' frames are known by what they offer, so none of those libraries
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from saltus.sources.locations import File, Query
 from saltus.sources.table import Table
@@ -38,7 +38,7 @@ class DaskCollection(Protocol):
 
 
 #: One column or several: a list, an array, a series, a frame, a query or a mapping of columns.
-Values: TypeAlias = (
+type Values = (
     Sequence[object]
     | Mapping[Any, object]
     | SupportsArray
@@ -51,4 +51,4 @@ Values: TypeAlias = (
     | Table
 )
 #: The same, or the path of a file, a folder or a glob.
-Data: TypeAlias = Values | str | os.PathLike[str]
+type Data = Values | str | os.PathLike[str]

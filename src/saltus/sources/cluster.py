@@ -1,7 +1,5 @@
 """Tables whose parts stay on Dask workers. Only their summaries travel."""
 
-from __future__ import annotations
-
 import copy
 import os
 from collections.abc import Collection, Iterator, Sequence

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from saltus.errors import InputTypeError
 if TYPE_CHECKING:
     import polars as pl
 
-Column: TypeAlias = "Array | pl.Series"
+type Column = Array | pl.Series
 #: A column that was not asked for is "unread".
-Kind: TypeAlias = Literal["numeric", "categorical", "timestamp", "list", "nested", "unread"]
+type Kind = Literal["numeric", "categorical", "timestamp", "list", "nested", "unread"]
 
 DESCRIPTIONS: dict[Kind, str] = {
     "numeric": "numbers",
@@ -38,7 +38,7 @@ class Untyped(NamedTuple):
 
 
 #: A column as its source holds it.
-RawColumn: TypeAlias = "Column | Untyped"
+type RawColumn = Column | Untyped
 
 
 def kind_of(column: Column) -> Kind:

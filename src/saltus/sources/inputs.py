@@ -17,7 +17,7 @@ from saltus.sources.parts.part import Notes, Wanted, everything
 from saltus.sources.settled import SettledTable
 from saltus.sources.table import Table
 
-Expected = Mapping[str, Expectation]
+type Expected = Mapping[str, Expectation]
 
 
 def open_table(

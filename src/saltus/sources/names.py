@@ -4,13 +4,12 @@ import difflib
 import re
 from collections.abc import Callable, Collection, Iterable
 from itertools import accumulate
-from typing import TypeAlias
 
 from saltus.errors import InputError
 
 MAX_COLUMNS = 10_000
 _DEFAULT_NAME = re.compile(r"(x\d+)?")
-Names: TypeAlias = str | Collection[str] | None
+type Names = str | Collection[str] | None
 
 
 def match_names(wanted: Collection[str], offered: Collection[str]) -> dict[str, str]:

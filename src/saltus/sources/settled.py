@@ -1,7 +1,5 @@
 """Parts in this process, read as one table of settled columns."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 

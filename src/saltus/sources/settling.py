@@ -1,7 +1,5 @@
 """The one step that decides what each column of a table is, from the census of all its parts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple

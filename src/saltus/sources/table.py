@@ -1,11 +1,9 @@
 """A table is a known number of rows that can be read in batches, any number of times."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from saltus.basics.compute import BATCH_ROWS
 from saltus.errors import InputError
@@ -13,7 +11,7 @@ from saltus.sources.columns import Column, Kind, for_counting, join, kind_of
 from saltus.sources.kinds.reading import Expectation, Reading
 from saltus.sources.parts.values import as_column
 
-Batch: TypeAlias = Mapping[str, Column]
+type Batch = Mapping[str, Column]
 
 
 class RemotePart(NamedTuple):

@@ -1,10 +1,10 @@
 """Bring the plain record of an older file up to the present version of the format."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Record: TypeAlias = dict[str, Any]
+type Record = dict[str, Any]
 
 
 def upgrade(record: Record) -> Record:

@@ -1,7 +1,5 @@
 """Where the table lies in a grid of cells: below any titles, and above any footer."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence

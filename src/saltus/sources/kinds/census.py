@@ -1,7 +1,5 @@
 """What a column's values are like, in a summary that adds over batches and parts."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """From a column's census, and what a reference leads one to expect, to how it is read."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Collection, Mapping

@@ -1,7 +1,5 @@
 """The distinct cells of a column of text, which spare a part from keeping or reading each row."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 
@@ -35,7 +33,7 @@ class Dictionary:
         known = len(self._keys)
         keys = np.concatenate([self._keys, keys_of(chunk.text)])
         firsts, codes, counts = factorised(keys)
-        rows = self.rows.sum() + len(chunk.text)
+        rows = int(self.rows.sum()) + len(chunk.text)
         self._is_open = len(firsts) <= min(_MOST_CELLS, rows / _FEWEST_REPEATS)
         if not self._is_open:
             return None

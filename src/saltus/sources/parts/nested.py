@@ -74,7 +74,7 @@ def from_collections(items: Sequence[Any]) -> pl.Series:
     try:
         with np.errstate(over="ignore"):
             matrix = np.array([items[row] for row in rows], np.float32)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return _blanks(lengths)
     if matrix.ndim != 2 or not matrix.size:
         return _blanks(lengths)

@@ -1,12 +1,9 @@
 """A part is some consecutive rows of a table, such as one file, which can be read again."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from saltus.basics import wording
 from saltus.basics.compute import FEW_ROWS, in_threads
@@ -16,9 +13,9 @@ from saltus.sources.kinds.census import Census, Trait
 from saltus.sources.kinds.reading import Reading
 from saltus.sources.kinds.surveying import census_of_type, may_be_wide, survey
 
-RawBatch: TypeAlias = Mapping[str, RawColumn]
+type RawBatch = Mapping[str, RawColumn]
 #: Says by its name whether a column is needed.
-Wanted: TypeAlias = Callable[[str], bool]
+type Wanted = Callable[[str], bool]
 _REMARKS_SHOWN = 10
 
 

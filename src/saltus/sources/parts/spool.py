@@ -1,7 +1,5 @@
 """Sources that are read once and kept: in memory while they are small, and on disk beyond."""
 
-from __future__ import annotations
-
 import io
 import tempfile
 import threading
@@ -10,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, NamedTuple, TypeAlias
+from typing import IO, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -39,8 +37,8 @@ class Chunk(NamedTuple):
 
 
 #: Reads a source from its start, and adds to the notes as it goes.
-Reader: TypeAlias = Callable[[Wanted, Notes], Iterator[Chunk]]
-_Receipt: TypeAlias = pl.Series | tuple[int, int]  # a column, or where on disk it lies
+type Reader = Callable[[Wanted, Notes], Iterator[Chunk]]
+type _Receipt = pl.Series | tuple[int, int]  # a column, or where on disk it lies
 
 
 class Store:

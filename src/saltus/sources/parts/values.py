@@ -195,7 +195,7 @@ def _from_arrow(values: Any) -> RawColumn:
         return from_polars(values)
     try:
         series = pl.Series(_ArrowOnly(values) if hasattr(values, "iloc") else values)
-    except (ImportError, TypeError):  # pandas has types that Arrow lacks, and may lack PyArrow
+    except ImportError, TypeError:  # pandas has types that Arrow lacks, and may lack PyArrow
         return from_objects(values.tolist())
     is_pandas_type = isinstance(series.dtype, pl.BaseExtension) and hasattr(values, "iloc")
     return from_objects(values.tolist()) if is_pandas_type else from_polars(series)
