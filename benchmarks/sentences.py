@@ -28,15 +28,14 @@ def embedded(sentences):
     """By all-MiniLM-L6-v2: the mean of the tokens' vectors, scaled to length 1."""
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
+    from tokenizers import Padding, Tokenizer
 
-    tokenizer = Tokenizer.from_file(hf_hub_download(_MODEL, "tokenizer.json"))
-    tokenizer.enable_padding()
+    tokenizer = Tokenizer.from_file(hf_hub_download(_MODEL, "tokenizer.json")).compile()
     model = onnxruntime.InferenceSession(hf_hub_download(_MODEL, "onnx/model.onnx"))
     order = np.argsort([len(one) for one in sentences])
     vectors = np.empty((len(sentences), 384), np.float32)
     for rows in np.array_split(order, len(order) // 64 + 1):
-        encoded = tokenizer.encode_batch(sentences[rows].tolist())
+        encoded = tokenizer.encode_batch(sentences[rows].tolist(), padding=Padding())
         ids = np.array([one.ids for one in encoded])
         mask = np.array([one.attention_mask for one in encoded])
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
