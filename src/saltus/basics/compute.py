@@ -1,7 +1,6 @@
 """How hot loops are compiled and spread over the cores."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -62,13 +61,7 @@ def in_threads[T, R](function: Callable[[T], R], items: Iterable[T]) -> Iterator
         return
     threads = numba.config.NUMBA_NUM_THREADS
     with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[R]] = deque()
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from pool.map(function, items, buffersize=2 * threads)
 
 
 def map_batches[R](function: Callable[[slice], R], length: int) -> Iterator[R]:

@@ -60,9 +60,8 @@ class Pilot:
 
 def _finite_ends(numbers: Column) -> tuple[float, float]:
     if not isinstance(numbers, np.ndarray) and numbers.dtype.is_integer():
-        numbers = np.array(
-            [numbers.min(), numbers.max()], np.float64
-        )  # which spares converting all
+        # Only the two ends are converted, not the whole column.
+        numbers = np.array([numbers.min(), numbers.max()], np.float64)
     values = np.asarray(for_counting(numbers))
     if len(values):
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)

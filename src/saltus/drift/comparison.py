@@ -9,10 +9,10 @@ from saltus.counting.arrangement import Arrangement
 from saltus.counting.design import Design, Roles
 from saltus.counting.histogram import Histogram
 from saltus.counting.keys import KeyColumn, is_usable
-from saltus.counting.pairs import HistogramPair, paired_with, plan_against
+from saltus.counting.pairs import ColumnCounts, HistogramPair, paired_with, plan_against
 from saltus.counting.pilot import SubsamplePlan
 from saltus.counting.segments import Key, in_order, label_of
-from saltus.counting.uniqueness import execute_with_repeats
+from saltus.counting.uniqueness import Repeats, execute_with_repeats
 from saltus.drift.contents import ContentPair, draw_contents
 from saltus.drift.fitting import Screen
 from saltus.drift.order import arrangement_of
@@ -58,37 +58,29 @@ class Comparison:
         self._table = table
         self._reference = reference
         self._partners = partners
-        has_given_cluster = bool(design.roles.cluster or reference.roles.cluster)
-        is_key_sought = dependence == "auto" and not has_given_cluster
-        candidate, own_key = _key_in(table, reference.key if is_key_sought else None)
-        keyed = replace(design, roles=replace(design.roles, cluster=own_key)) if own_key else design
         by = design.segmentation.columns if design.segmentation else ()
         self._of_segments = {name for name, own in partners.items() if own in by}
 
-        marginals = {
-            own: reference.marginals[name]
-            for name, own in partners.items()
-            if name in reference.marginals
-        }
-        checks = SampleChecks(table, keyed, reference, partners)
-        of_key = SubsamplePlan(keyed, [own_key] if own_key else [], _ROWS_OF_KEY)
-        plans = plan_against(table, keyed, marginals), of_key
-        (counts, keys), self._repeats = execute_with_repeats(
-            plans, table, checks.columns, checks.row_keys
-        )
-        counted = paired_with(marginals, counts, table, keyed)
-        if own_key and not is_usable(keys[own_key]):
-            keyed, candidate = design, None
-        self._design, self._checks = keyed, checks
-        self._counted = {name: counted[own] for name, own in partners.items() if own in counted}
+        # The key is taken on trust and checked while counting, so that one pass is enough.
+        has_given_cluster = bool(design.roles.cluster or reference.roles.cluster)
+        is_key_sought = dependence == "auto" and not has_given_cluster
+        key, own_key = _key_in(table, reference.key if is_key_sought else None)
+        keyed = replace(design, roles=replace(design.roles, cluster=own_key)) if own_key else design
+        self._checks = SampleChecks(table, keyed, reference, partners)
+        self._counted, self._repeats, is_key_usable = self._count(keyed, own_key)
+        self._design = keyed if is_key_usable else design
+
         pairs = {name: column.whole for name, column in self._counted.items()}
         arrangement = self._arrangement() if dependence == "auto" else Arrangement()
-        arrangements = arrangement, reference.arrangement
         self._structure = Structure.of(
-            pairs, arrangements, candidate, has_given_cluster, dependence
+            pairs,
+            (arrangement, reference.arrangement),
+            key if is_key_usable else None,
+            has_given_cluster,
+            dependence,
         )
         is_serial = self._structure.sample.is_serial
-        self._contents = draw_contents(table, keyed, reference.contents, partners, is_serial)
+        self._contents = draw_contents(table, self._design, reference.contents, partners, is_serial)
 
     def view(self, name: str, measure: Measure) -> View | None:
         """The result for a column of text or lists; None for any other."""
@@ -215,6 +207,21 @@ class Comparison:
             "auto" if structure.is_sought else "none",
             lambda name, label: label_as_shown(label, self._counted[name].whole),
         )
+
+    def _count(
+        self, design: Design, key: str | None
+    ) -> tuple[dict[str, ColumnCounts], Repeats, bool]:
+        """Each column's counts, the sample's repeats, and False if its `key` proves unusable."""
+        table, checks, fitted = self._table, self._checks, self._reference.marginals
+        marginals = {own: fitted[name] for name, own in self._partners.items() if name in fitted}
+        of_columns = plan_against(table, design, marginals)
+        of_key = SubsamplePlan(design, [key] if key else [], _ROWS_OF_KEY)
+        (counts, keys), repeats = execute_with_repeats(
+            (of_columns, of_key), table, checks.columns, checks.row_keys
+        )
+        counted = paired_with(marginals, counts, table, design)
+        renamed = {name: counted[own] for name, own in self._partners.items() if own in counted}
+        return renamed, repeats, not key or is_usable(keys[key])
 
     def _corrected(self, results: list[Result]) -> dict[str, Result]:
         """A column that makes the segments is among them only if their mix has changed."""

@@ -35,7 +35,7 @@ def _take_all_types() -> None:
 def _before_fork() -> None:
     global _had_threads
     if "polars" in sys.modules:
-        with suppress(OSError):  # only Linux lists threads, and only there is fork the default
+        with suppress(OSError):  # only Linux lists threads
             names = (path.read_text() for path in Path("/proc/self/task").glob("*/comm"))
             _had_threads |= "polars-0\n" in names
 
