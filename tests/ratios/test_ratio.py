@@ -62,6 +62,16 @@ def test_rows_that_are_new_absent_or_wrong(rng):
         DensityRatio.fit([1.0] * 30, [2.0] * 30, learner=LogisticRegression)
 
 
+def test_a_learner_may_be_annotated_with_names_that_are_not_imported(rng):
+    class Annotated(LogisticRegression):
+        def fit(self, features: Frame, labels, sample_weight=None):  # noqa: F821
+            return super().fit(features, labels, sample_weight)
+
+    ratio = DensityRatio.fit(rng.normal(1, 1, 500), rng.normal(size=500), learner=Annotated())
+    low, high = ratio.log_ratio([-1.0, 2.0])
+    assert low < 0 < high
+
+
 @pytest.mark.parametrize("link", ["tight", "waves"])
 def test_a_target_given_its_features(link, rng):
     assert (

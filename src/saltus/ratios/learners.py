@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+from annotationlib import Format
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -70,7 +71,9 @@ class ClassifierLearner:
 
     def __call__(self, features: Array, is_score: Mask, is_sample: Mask, weights: Array) -> Score:
         fitted = copy.deepcopy(self.classifier)
-        if "sample_weight" in inspect.signature(fitted.fit).parameters:
+        # Its annotations may name types that are imported only for a type checker.
+        signature = inspect.signature(fitted.fit, annotation_format=Format.FORWARDREF)
+        if "sample_weight" in signature.parameters:
             fitted.fit(features, is_sample.astype(int), sample_weight=weights.astype(float))
         else:  # systematic sampling takes each row about as often as its weight says
             rows = np.searchsorted(np.cumsum(weights, dtype=float), np.arange(weights.sum() - 1))
