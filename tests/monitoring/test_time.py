@@ -208,17 +208,76 @@ def test_the_numenta_benchmark(data):
     assert streams.nab_score(streams.nab_series(data))[0] >= 55
 
 
-@pytest.mark.parametrize("at_night", [0, np.nan])
-def test_a_closed_shop_is_no_return_to_the_reference(at_night, rng):
-    def shop(first_day, days, customers):
-        minutes = np.arange(first_day * 1440, (first_day + days) * 1440, 10)
-        is_open = np.abs(minutes % 1440 / 60 - 13.5) < 4.5
-        times = np.datetime64("2026-03-01", "ms") + minutes.astype("timedelta64[m]")
-        return {"at": times, "n": np.where(is_open, rng.poisson(customers, len(times)), at_night)}
+def footfall(rng, first_day, days, customers, at_night=0, step=10):
+    """A shop opens from nine to six. At night, "few" means a customer in 5% of the rows."""
+    minutes = np.arange(first_day * 1440, (first_day + days) * 1440, step)
+    is_open = np.abs(minutes % 1440 / 60 - 13.5) < 4.5
+    times = np.datetime64("2026-03-01", "ms") + minutes.astype("timedelta64[m]")
+    night = rng.random(len(times)) < 0.05 if at_night == "few" else at_night
+    return {"at": times, "n": np.where(is_open, rng.poisson(customers, len(times)), night)}
 
-    monitor = Monitor(shop(0, 28, 50), run_length=100_000)
-    assert 1 <= len(monitor.update(shop(28, 14, 30))) <= 2
+
+NIGHTS = pytest.mark.parametrize("at_night", [0, np.nan, "few"])
+
+
+@NIGHTS
+def test_a_closed_shop_is_no_return_to_the_reference(at_night, rng):
+    monitor = Monitor(footfall(rng, 0, 28, 50, at_night), run_length=100_000)
+    assert 1 <= len(monitor.update(footfall(rng, 28, 14, 30, at_night))) <= 2
     assert monitor.changed
     assert not monitor.returns
-    monitor.update(shop(42, 5, 50))
+    monitor.update(footfall(rng, 42, 5, 50, at_night))
+    assert not monitor.changed
+
+
+@NIGHTS
+def test_the_nights_do_not_alarm_after_an_adoption(at_night, rng):
+    monitor = Monitor(footfall(rng, 0, 28, 50, at_night), run_length=100_000)
+    monitor.update(footfall(rng, 28, 7, 30, at_night))
+    monitor.adopt()
+    assert monitor.update(footfall(rng, 35, 7, 30, at_night)) == []
+    assert monitor.update(footfall(rng, 42, 1, 50, at_night))
+
+
+def test_customers_at_night_alarm_after_an_adoption(rng):
+    monitor = Monitor(footfall(rng, 0, 28, 50), run_length=100_000, adopt_after=200)
+    monitor.update(footfall(rng, 28, 7, 30))
+    assert [one.adopted for one in monitor.returns] == [True]
+    assert monitor.update(footfall(rng, 35, 1, 30, at_night=40))[0].time.hour < 9
+
+
+def test_a_spike_at_closing_time_is_not_adopted_overnight(rng):
+    monitor = Monitor(footfall(rng, 0, 28, 50), run_length=100_000, adopt_after=60)
+    days = footfall(rng, 28, 3, 50)
+    days["n"][107] = 500
+    assert [alarm.index for alarm in monitor.update(days)] == [107]
+    assert [9 <= one.time.hour < 18 for one in monitor.returns] == [True]
+
+
+def test_a_change_at_closing_time_alarms_once(rng):
+    monitor = Monitor(footfall(rng, 0, 14, 50, step=1), run_length=1_000_000)
+    usual, fewer = footfall(rng, 14, 3, 50, step=1), footfall(rng, 14, 3, 30, step=1)
+    fewer["n"][:1070] = usual["n"][:1070]
+    assert len(monitor.update(fewer)) == 1
+
+
+def test_a_further_change_starts_where_it_did_across_a_night(rng):
+    monitor = Monitor(footfall(rng, 0, 28, 50, np.nan), run_length=100_000)
+    monitor.update(footfall(rng, 28, 7, 42, np.nan))
+    same, more = footfall(rng, 35, 2, 42, np.nan), footfall(rng, 35, 2, 70, np.nan)
+    more["n"][:105] = same["n"][:105]
+    alarm = monitor.update(more)[0]
+    closing = 7 * 144 + 108
+    assert alarm.start < closing < alarm.index
+
+
+def test_a_label_for_each_time_of_day_can_still_return(rng):
+    def statuses(first_day, days, failing):
+        table = footfall(rng, first_day, days, 50)
+        by_day = np.where(rng.random(len(table["n"])) < failing, "failed", "ok")
+        return {"at": table["at"], "status": np.where(table["n"], by_day, "closed")}
+
+    monitor = Monitor(statuses(0, 28, 0.03), run_length=100_000)
+    assert monitor.update(statuses(28, 2, 0.5))
+    monitor.update(statuses(30, 14, 0.03))
     assert not monitor.changed

@@ -1,6 +1,7 @@
 """Take a column's daily and weekly cycles out of its values, which leaves a steady stream."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -107,11 +108,22 @@ class ShareCycle:
         return self._redrawn(values, rows, low, high, first_row)
 
     def is_idle(self, values: Column, slots: Ints) -> Mask:
-        """Which values are all but certain at their hour, though not on the whole."""
         places = _places(values, self.values)
-        shares = self.reached[slots, places + 1] - self.reached[slots, places]
-        is_minor = np.diff(self.overall) <= _CERTAIN
-        return np.asarray((places >= 0) & (shares > _CERTAIN) & is_minor[places])
+        is_idle_slot, is_usual_then = self._idleness
+        return np.asarray((places >= 0) & is_idle_slot[slots] & is_usual_then[places])
+
+    @cached_property
+    def _idleness(self) -> tuple[Mask, Mask]:
+        """The slots in which a resting value prevails, such as a closed shop's 0; and their values.
+
+        The lesser values count too, since without the resting one only high ranks would be left.
+        """
+        shares, overall = np.diff(self.reached), np.diff(self.overall)
+        peaks = np.where(overall <= _CERTAIN, shares.max(axis=0), 0)
+        resting = peaks.argmax()
+        is_prevalent = shares[:, resting] > max(overall[resting], 0.5)
+        is_idle_slot = is_prevalent & (peaks[resting] > _CERTAIN)
+        return is_idle_slot, shares[is_idle_slot].any(axis=0)
 
     def _redrawn(
         self, values: Column, rows: Ints, low: Floats, high: Floats, first_row: int

@@ -86,12 +86,9 @@ def _run_to_event(
     sums, increments = banks[OF_REFERENCE, SUMS], banks[OF_REFERENCE, INCREMENTS:]
     first_level = np.int64(VALUE)  # for a constant, Numba would compile a kernel once more
     for position in range(len(symbols)):
+        if is_idle[position] and (past["changed_for"] or past["has_adopted"]):
+            continue  # with its cycle taken out it is like the first reference, whatever came since
         symbol, value, now = np.uint64(symbols[position]), values[position], raw[position]
-        if past["changed_for"] and is_idle[position]:
-            # It tells nothing, so it must not pass for a return: a row since the alarm stands in.
-            back = 1 + int(_lot(past["seen"]) * min(past["changed_for"], POOL))
-            earlier = (past["seen"] - back) % len(past["values"])
-            symbol, value = np.uint64(past["symbols"][earlier]), past["values"][earlier]
         place = np.uint64(past["seen"] & (len(past["values"]) - 1))
         past["values"][place] = value
         past["symbols"][place] = symbol

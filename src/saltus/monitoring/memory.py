@@ -36,6 +36,8 @@ def _layout(length: int) -> np.dtype[np.void]:
         ("rarity", np.float64),
         # By this share of its range, a level is on an excursion whatever its tail.
         ("wide_margin", np.float64),
+        # Whether the reference is one that was taken from the stream.
+        ("has_adopted", np.bool_),
         # The last alarm: the rows since (0 after a return), and what it found.
         ("changed_for", np.int64),
         ("changed_before", np.int64),  # `changed_for` as the last alarm found it

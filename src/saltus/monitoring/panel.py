@@ -1,7 +1,7 @@
 """All that watches a table: its columns, less their cycles, and their relations."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -107,7 +107,7 @@ class Panel:
     def state(self) -> dict[str, Any]:
         return {
             "watchers": [watcher.state() for watcher in self.watchers],
-            "cycles": [[name, [*map(vars, own)]] for name, own in self.cycles.items()],
+            "cycles": [[name, [*map(asdict, own)]] for name, own in self.cycles.items()],
             "relations": [relation.state() for relation in self.relations],
             "groupings": [[name, one.marginal.state()] for name, one in self.groupings.items()],
         }

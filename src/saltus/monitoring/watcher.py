@@ -55,7 +55,8 @@ class Watcher:
         self.name = name
         self._settings = settings
         self._labels_seen = deque[Any](maxlen=max(POOL, settings.adopt_after))
-        self._slots_seen = np.zeros(0, np.int16)
+        # Under a cycle, the slots and the numbers of the last rows that were not skipped as idle.
+        self._slots_seen, self._rows_seen = np.zeros(0, np.int16), np.zeros(0, np.int64)
         self._prime(marginal, series, raw)
 
     @property
@@ -81,25 +82,30 @@ class Watcher:
     ) -> list[Alarm | Return]:
         """The events that these values cause. `index` is the row of the first."""
 
-        def keep(rows: slice) -> None:
+        def keep(start: int, stop: int, skips_idle: bool) -> None:
+            if cycle is None:
+                self._keep_labels(column[start:stop])
+                return
+            rows = start + np.flatnonzero(~(is_idle[start:stop] & skips_idle))
             self._keep_labels(column[rows])
-            if cycle:
-                slots = cycle.slots[rows][-POOL:].astype(np.int16)
-                self._slots_seen = np.append(self._slots_seen, slots)[-POOL:]
+            slots = cycle.slots[rows[-POOL:]].astype(np.int16)
+            self._slots_seen = np.append(self._slots_seen, slots)[-POOL:]
+            self._rows_seen = np.append(self._rows_seen, index + rows[-POOL:])[-POOL:]
 
         reports: list[Alarm | Return] = []
         series, kept = self._series(column, cycle.raw if cycle else None), 0
         is_idle = frozen(cycle.is_idle if cycle else np.zeros(len(column), bool), bool)
+        skips_idle = self._skips_idle  # which only an event changes
         for position, event in detector.events(*series, is_idle, self.banks, self.memory):
-            keep(slice(kept, position + 1))
-            kept = position + 1
+            keep(kept, position + 1, skips_idle)
+            kept, skips_idle = position + 1, self._skips_idle
             if event == detector.ALARM and cycle and self._carries_on(cycle.waves):
                 continue
             reports.append(self.report(event, index + position))
             if event == detector.ADOPT:  # the values after it need the new axis
                 rest = cycle.after(kept) if cycle else None
                 return reports + self.take_many(column[kept:], index + kept, rest)
-        keep(slice(kept, len(column)))
+        keep(kept, len(column), skips_idle)
         return reports
 
     def report(self, event: int, index: int) -> Alarm | Return:
@@ -108,10 +114,9 @@ class Watcher:
         if event != detector.ALARM:
             return Return(index, self.name or None, adopted=event == detector.ADOPT)
         span = min(int(self.memory["span"][0]), index + 1)
+        start = int(self._rows_seen[-span]) if span <= len(self._rows_seen) else index - span + 1
         severity = Limits().grade(self.memory["psi"][0])
-        return Alarm(
-            index, index - span + 1, self.name or None, severity, self._last(span), self.marginal
-        )
+        return Alarm(index, start, self.name or None, severity, self._last(span), self.marginal)
 
     def adopt(self) -> None:
         """Take the rows since the alarm as the reference."""
@@ -119,6 +124,7 @@ class Watcher:
         values = for_counting(as_column(self._last(rows), "values"))
         before = self.memory
         self._prime(Marginal.of_values(values), values)
+        self.memory["has_adopted"] = True
         for run in ("longest_repeat", "longest_gap"):  # rows less their cycle no longer show these
             self.memory[run] = np.maximum(self.memory[run], before[run])
 
@@ -138,6 +144,7 @@ class Watcher:
             "memory": self.memory,
             "recent": list(self._labels_seen),
             "slots": self._slots_seen,
+            "rows": self._rows_seen,
         }
 
     @classmethod
@@ -152,12 +159,16 @@ class Watcher:
         watcher = cls.__new__(cls)
         watcher.name, watcher._settings = state["name"], settings
         watcher._labels_seen = deque(state["recent"], max(POOL, settings.adopt_after))
-        watcher._slots_seen = state["slots"]
+        watcher._slots_seen, watcher._rows_seen = state["slots"], state["rows"]
         watcher._aim_at(marginal)
         watcher.banks = np.array(state["banks"], np.float32, order="C")
         watcher.memory = saved_memory(state["memory"])
         require(fits(watcher.banks, watcher.memory[0], watcher._symbols), "the sums")
         return watcher
+
+    @property
+    def _skips_idle(self) -> bool:
+        return bool(self.changed_for or self.memory["has_adopted"][0])
 
     def _prime(self, marginal: Marginal, series: Column | None, raw: Column | None = None) -> None:
         self._aim_at(marginal)
