@@ -35,6 +35,7 @@ from saltus.sources.table import Table
 # The reference is as many shuffles as make this many rows, up to the most.
 _SHUFFLED_ROWS = 100_000
 _MOST_SHUFFLES = 20
+_TREND_ROWS = 2**14  # what a trend misses in both x and y passes for dependence
 _UNRESOLVED = 0.1  # nats, by which the finest estimate may still be climbing
 
 
@@ -150,7 +151,7 @@ def _against_shuffles(
     paired: RowSample, of_y: list[str], given: list[str], generator: np.random.Generator
 ) -> TwoSamples:
     """The rows as the sample; and as the reference, copies in which these columns are shuffled."""
-    found = trends(paired.columns, [name for name in given if name in paired.columns])
+    found = trends(paired.columns, [name for name in given if name in paired.columns], _TREND_ROWS)
     columns = detrended(paired.columns, found)
     encoding = Encoding.of(columns)
     features = encoding.features(columns, len(paired))

@@ -14,6 +14,8 @@ from saltus.ratios.settling import settled
 from saltus.ratios.trends import detrended, trends
 from saltus.sources.columns import Column, is_missing, join, kind_mismatch, kind_of
 
+_TREND_ROWS = 6000  # a rough trend will do, since any shift leaves the divergence as it is
+
 
 @dataclass(frozen=True, eq=False)
 class TwoSamples:
@@ -54,7 +56,8 @@ class TwoSamples:
             name: _pooled(name, values, reference.columns[name])
             for name, values in sample.columns.items()
         }
-        encoded = detrended(pooled, trends(pooled, [name for name in given if name in pooled]))
+        found = trends(pooled, [name for name in given if name in pooled], _TREND_ROWS)
+        encoded = detrended(pooled, found)
         encoding = Encoding.of(encoded)
         features = encoding.features(encoded, len(sample) + len(reference))
         sides, folds = [], []

@@ -24,13 +24,17 @@ _SLOPE_AT_FIRST = 4  # of a curved step's log odds, for a standard deviation of 
 _MOST_DIMENSIONS = 8  # for a curved step, whose terms grow as the square of this
 _LARGEST = 1e100  # so that squares cannot overflow
 _ROWS_A_TERM = 20
-_FITTED_ROWS = 2**14
 _LEAST_EXPLAINED = 0.2  # of the median deviation; less is not worth the noise of a fit
 _MOST_TIED = 0.02  # a larger share at one value is an atom, which a trend would smear
 
 
-def trends(columns: Mapping[str, Column], given: Collection[str]) -> dict[str, Floats]:
-    """For each other column of continuous numbers that has one, its regression on the given."""
+def trends(
+    columns: Mapping[str, Column], given: Collection[str], most_rows: int
+) -> dict[str, Floats]:
+    """For each other column of continuous numbers that has one, its regression on the given.
+
+    Each is fitted to at most `most_rows`, since the search for curved steps is slow.
+    """
     if not given:
         return {}
     targets = {
@@ -39,8 +43,8 @@ def trends(columns: Mapping[str, Column], given: Collection[str]) -> dict[str, F
         if name not in given and isinstance(values, np.ndarray) and _is_continuous(values)
     }
     with serial_blas():
-        terms, scores = _terms({name: columns[name] for name in given})
-        fitted = {name: _regression(terms, scores, values) for name, values in targets.items()}
+        terms, scores = _terms({name: columns[name] for name in given}, most_rows)
+        fitted = {name: _regression(terms, scores, one, most_rows) for name, one in targets.items()}
     return {name: one for name, one in fitted.items() if _explains(one, targets[name])}
 
 
@@ -50,7 +54,7 @@ def _is_continuous(values: Floats) -> bool:
     return bool(is_untied and np.abs(values[np.isfinite(values)]).max().item() < _LARGEST)
 
 
-def _terms(given: Mapping[str, Column]) -> tuple[Floats, Array]:
+def _terms(given: Mapping[str, Column], most_rows: int) -> tuple[Floats, Array]:
     """The features and the raw numbers, then as far as the rows allow splines and products.
 
     It also returns the normal scores, a row for each.
@@ -60,7 +64,7 @@ def _terms(given: Mapping[str, Column]) -> tuple[Floats, Array]:
     scores = features.T[encoding.is_score]
     numbers = [_standardised(one) for one in given.values() if isinstance(one, np.ndarray)]
     terms = [np.ones(rows), *features.T, *numbers]
-    room = min(rows, _FITTED_ROWS) // _ROWS_A_TERM
+    room = min(rows, most_rows) // _ROWS_A_TERM
     if len(terms) + len(scores) * len(_KNOTS) <= room:
         terms += [term for score in scores for term in _spline(score)]
     if len(terms) + len(scores) ** 2 // 2 <= room:
@@ -80,10 +84,10 @@ def _standardised(values: Floats) -> Floats:
     return np.asarray(centred / (np.abs(centred).max() or 1))
 
 
-def _regression(terms: Floats, scores: Array, values: Floats) -> Floats:
+def _regression(terms: Floats, scores: Array, values: Floats, most_rows: int) -> Floats:
     """Least squares, with a step added wherever a spline has only rounded one off."""
     present = np.flatnonzero(np.isfinite(values))
-    rows = present[spread_rows(len(present), _FITTED_ROWS)]
+    rows = present[spread_rows(len(present), most_rows)]
 
     def fitted(terms: Floats) -> tuple[Floats, float]:
         trend = terms @ np.linalg.lstsq(terms[rows], values[rows], rcond=1e-8)[0]
