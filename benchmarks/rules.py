@@ -102,7 +102,7 @@ RULES = {
         "_SHARE_OF_LOG_ROWS": ("1e9", "much_information_on_few_rows_is_a_lower_bound"),
     },
     "ratios.features": {
-        "_MUCH_POOLED": ("2", "many_categories_are_used_or_the_result_is_a_lower_bound"),
+        "_MUCH_POOLED": ("2", "a_change_that_pooled_labels_hide_is_a_lower_bound"),
         "_MAX_ATOMS": ("0", "an_atom_that_grows_shows_in_a_joint_result"),
     },
     "ratios.folds": {"_ALIKE": ("2", "the_level_holds")},

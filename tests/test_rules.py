@@ -169,3 +169,13 @@ def test_a_rule_on_two_given_columns_is_no_information(rng):
         return saltus.mutual_information(x, y, given=z).value
 
     assert np.mean([information() for _ in range(3)]) < 0.01
+
+
+def test_a_change_that_pooled_labels_hide_is_a_lower_bound(rng):
+    def table(agreement, labels):
+        codes = rng.integers(labels, size=5000)
+        agrees = rng.random(5000) < agreement
+        return {"code": codes.astype(str), "flag": (codes % 2 == 1) == agrees}
+
+    assert saltus.divergence(table(0.9, 3000), table(0.5, 3000)).lower_bound
+    assert not saltus.divergence(table(0.5, 20), table(0.5, 20)).lower_bound

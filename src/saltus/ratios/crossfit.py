@@ -78,7 +78,11 @@ class CrossFit:
     def view(self, measure: Measure, rng: np.random.Generator) -> View:
         view = self._scores.view(measure)
         if view.result.p_value >= LEVEL:
-            return view.with_result(columns=dict.fromkeys(self._samples.sides[0].columns, 0.0))
+            return view.with_result(
+                # A change among pooled labels cannot show at all.
+                lower_bound=view.result.lower_bound or self._samples.encoding.pools_labels,
+                columns=dict.fromkeys(self._samples.sides[0].columns, 0.0),
+            )
         ranked = self._shares(rng)
         leading = [name for name in ranked if ranked[name] > _SHARE_FOR_RULES][:_COLUMNS_IN_RULES]
         sizes, effect = self._held_out.pooled.counts.totals, self._held_out.effective.smooth_effect
